@@ -1,0 +1,1 @@
+"""Threads, the files they are read from, and the folds they are dealt to."""
