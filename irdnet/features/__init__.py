@@ -1,0 +1,1 @@
+"""What models read: normalised text, frozen encoder vectors and rewrites."""

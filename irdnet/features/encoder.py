@@ -1,0 +1,83 @@
+"""A frozen Hugging Face encoder, which reads each distinct post once."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+
+from irdnet.device import Hardware
+from irdnet.errors import IrdnetError
+from irdnet.features import pretrained
+from irdnet.features.batches import equal_length_batches
+from irdnet.features.cache import TextCache
+from irdnet.progress import progress
+
+MAX_TOKENS = 128  # BERTweet-base has no more positions
+
+
+class Encoder:
+    """Vectors of normalised posts, as float16. The model loads only when the cache lacks one."""
+
+    def __init__(self, model: str) -> None:
+        self.pinned = pretrained.pin(model)
+        identity = [*self.pinned.rsplit("@", 1), MAX_TOKENS]
+        self._tokens = TextCache("encoder", [*identity, "tokens"])
+        self._means = TextCache("encoder", [*identity, "mean"])
+
+    def encode(
+        self, tokens: Iterable[str] = (), means: Iterable[str] = ()
+    ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+        """By text: a vector per token for ``tokens``, and their mean for both groups."""
+        detailed = set(tokens)
+        wanted = detailed | set(means)
+        rows, pooled = self._tokens.get(detailed), self._means.get(wanted)
+        if missing := (detailed - rows.keys()) | (wanted - pooled.keys()):
+            self._fill(sorted(missing), detailed)
+            rows, pooled = self._tokens.get(detailed), self._means.get(wanted)
+        vectors = {text: np.frombuffer(raw, np.float16) for text, raw in pooled.items()}
+        return {
+            text: np.frombuffer(raw, np.float16).reshape(-1, len(vectors[text]))
+            for text, raw in rows.items()
+        }, vectors
+
+    def pieces(self, text: str) -> list[str]:
+        """The stretch of text behind each token vector; empty for start and end marks."""
+        tokenizer = self._tokenizer
+        return [tokenizer.decode([i], skip_special_tokens=True) for i in self._ids([text])[text]]
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        return pretrained.load_tokenizer(self.pinned)
+
+    @cached_property
+    def _model(self) -> Any:
+        hardware = Hardware.detect()
+        model = pretrained.load_model(self.pinned, dtype=hardware.dtype)
+        if model.config.is_encoder_decoder:
+            model = model.get_encoder()
+        return model.to(hardware.device)
+
+    def _ids(self, texts: list[str]) -> dict[str, list[int]]:
+        tokenizer = self._tokenizer
+        ids = tokenizer(texts, truncation=True, max_length=MAX_TOKENS)["input_ids"]
+        # A tokenizer without start and end marks gives an empty post no token at all.
+        return {t: row or tokenizer(".")["input_ids"] for t, row in zip(texts, ids, strict=True)}
+
+    @torch.inference_mode()
+    def _fill(self, texts: list[str], detailed: set[str]) -> None:
+        model, ids = self._model, self._ids(texts)
+        budget = 16384 if model.device.type == "cuda" else 1024
+        with progress("encoding", sum(map(len, ids.values())), "token") as bar:
+            for batch in equal_length_batches(ids, budget):
+                inputs = torch.tensor([ids[text] for text in batch], device=model.device)
+                states = model(input_ids=inputs).last_hidden_state.float()
+                rows, means = states.half().cpu().numpy(), states.mean(1).half().cpu().numpy()
+                if not np.isfinite(rows).all():
+                    raise IrdnetError(f"{self.pinned} gives values too large for float16.")
+                self._tokens.put(
+                    {t: r.tobytes() for t, r in zip(batch, rows, strict=True) if t in detailed}
+                )
+                self._means.put({t: m.tobytes() for t, m in zip(batch, means, strict=True)})
+                bar.update(inputs.numel())
