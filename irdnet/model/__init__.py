@@ -1,0 +1,1 @@
+"""IRDNet's layers and losses: tensors in, tensors out."""

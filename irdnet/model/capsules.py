@@ -1,0 +1,56 @@
+"""Eq. 2 to 5: n-gram capsules and dynamic routing."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from irdnet.model.config import Config
+
+
+def squash(u: Tensor) -> Tensor:
+    """Eq. 2: keep each vector's direction, and bring its length into [0, 1)."""
+    length = torch.linalg.vector_norm(u.float(), dim=-1, keepdim=True)
+    return u * (length / (1 + length**2)).to(u.dtype)
+
+
+def route(u: Tensor, mask: Tensor, w: Tensor, rounds: int) -> tuple[Tensor, Tensor]:
+    """Eq. 3 to 5: the output capsules (B x J x D) and the couplings (B x G x J x T).
+
+    ``u`` is B x G x T x F: a primary capsule for each of G kernel sizes and T positions, real
+    where ``mask`` is true. ``w`` is G x J x F x D. The predictions W u are linear in u, so both
+    sums over them are taken on u, and the B x G x T x J x D tensor of predictions is never built.
+    """
+    b = u.new_zeros(*u.shape[:2], w.shape[1], u.shape[2], dtype=torch.float32)
+    for remaining in reversed(range(rounds)):
+        c = b.softmax(dim=2) * mask[:, :, None]  # Eq. 4
+        v = squash(torch.einsum("bgjf,gjfd->bjd", c @ u, w))  # Eq. 3
+        if remaining:
+            b = b + torch.einsum("bjd,gjfd->bgjf", v, w) @ u.mT  # Eq. 5
+    return v, c
+
+
+class CapsuleLayer(nn.Module):
+    def __init__(self, width: int, config: Config) -> None:
+        super().__init__()
+        self.kernels, self.rounds = config.kernels, config.routing_rounds
+        # A convolution is a linear map of k neighbouring states laid side by side.
+        self.convolutions = nn.ModuleList(
+            nn.Linear(k * width, config.filters) for k in config.kernels
+        )
+        shape = (len(config.kernels), config.capsules, config.filters, config.capsule_width)
+        self.projection = nn.Parameter(torch.randn(shape) * config.filters**-0.5)
+
+    def primary(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """A squashed capsule per n-gram (B x G x T x F), and which n-grams lie inside the text."""
+        steps, reach = mask.shape[1], max(self.kernels) - 1
+        states, mask = functional.pad(states, (0, 0, 0, reach)), functional.pad(mask, (0, reach))
+        shifted = [states[:, j : j + steps] for j in range(reach + 1)]
+        u = [
+            convolution(torch.cat(shifted[:k], dim=2))
+            for k, convolution in zip(self.kernels, self.convolutions, strict=True)
+        ]
+        inside = [mask[:, k - 1 : k - 1 + steps] for k in self.kernels]
+        return squash(torch.stack(u, 1)), torch.stack(inside, 1)
+
+    def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        return route(*self.primary(states, mask), self.projection, self.rounds)
