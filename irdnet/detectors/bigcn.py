@@ -2,12 +2,12 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from torch_geometric.nn import SimpleConv, global_mean_pool
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import dropout_edge
 
 from irdnet.detectors.forest import BagDetector, Bags, bag_layer
+from irdnet.model.dropout import drop_out
 
 
 class Branch(nn.Module):
@@ -30,9 +30,9 @@ class Branch(nn.Module):
         in_root = bags.post == forest.roots[owner]
         words = bags.words[in_root]
         offsets = torch.searchsorted(owner[in_root], forest.thread[forest.roots])
-        weights = functional.dropout(first.new_ones(len(words)), 0.5, self.training)
+        weights = drop_out(first.new_ones(len(words)), 0.5, self.training)
         root = self.second_root(words, offsets, per_sample_weights=weights)  # once per thread
-        x = self.second(functional.dropout(first.relu(), 0.5, self.training))
+        x = self.second(drop_out(first.relu(), 0.5, self.training))
         second = (self.propagate(x + root[forest.thread], *graph) + self.biases[1]).relu()
 
         nodes = slice(None) if kept is None else kept

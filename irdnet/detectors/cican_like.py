@@ -19,6 +19,7 @@ from irdnet.detectors.neural import NeuralDetector
 from irdnet.detectors.vectors import ReadsEncoder
 from irdnet.features.entities import entities
 from irdnet.model.config import Config
+from irdnet.model.dropout import drop_out
 from irdnet.model.layout import Layout, pack
 from irdnet.model.network import SemanticExtractor
 
@@ -29,7 +30,7 @@ class Net(nn.Module):
     def __init__(self, width: int, classes: int, config: Config) -> None:
         super().__init__()
         self.extractor = SemanticExtractor(width, config)
-        self.narrow = nn.Sequential(nn.Dropout(config.dropout), nn.Linear(width, WIDTH), nn.ELU())
+        self.narrow = nn.Sequential(nn.Linear(width, WIDTH), nn.ELU())
         self.to_entities, self.to_posts, self.along_replies = (
             GATConv(WIDTH, WIDTH // 4, heads=4) for _ in range(3)
         )
@@ -38,7 +39,9 @@ class Net(nn.Module):
 
     def forward(self, batch: tuple[Tensor, Layout, Tensor, Forest, Tensor, Tensor]) -> Tensor:
         e, layout, nodes, forest, mentions, is_post = batch
-        x = self.narrow(nodes)  # the posts and entities of every thread
+        x = self.narrow(
+            drop_out(nodes, self.extractor.dropout, self.training)
+        )  # the posts and entities of every thread
         replies = torch.cat([forest.edges, forest.edges.flip(0)], dim=1)
         paths = (
             self.to_posts(self.to_entities(x, mentions).relu(), mentions.flip(0)),

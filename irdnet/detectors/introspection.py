@@ -1,8 +1,10 @@
 """Looking inside a fitted IRDNet: what it attends to, and what its intents and FGSM do."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -60,8 +62,10 @@ def describe_intents(detector: IRDNet, threads: Sequence[Thread]) -> dict[str, A
     unit = functional.normalize(torch.tensor(np.stack([r.intents for r in readings])), dim=-1)
     by_word = defaultdict(list)
     for reading in readings:
-        for piece, row in zip(reading.pieces, reading.intent_scores, strict=False):
-            if piece.strip().isalpha() and piece.islower() and len(piece.strip()) > 2:
+        for (piece, after), row in zip(
+            pairwise(reading.pieces), reading.intent_scores, strict=False
+        ):
+            if re.fullmatch(r" [^\W\d]{3,}", piece) and not after[:1].isalnum():  # a whole word
                 by_word[piece.strip()].append(row)
     means = {word: np.mean(rows, axis=0) for word, rows in by_word.items() if len(rows) >= 5}
     return {

@@ -17,6 +17,7 @@ from torch.nn import functional
 from irdnet.data.thread import Thread
 from irdnet.detectors.neural import NeuralDetector
 from irdnet.features.words import commonest, words
+from irdnet.model.dropout import drop_out
 
 HIDDEN, WINDOW = 200, 20
 
@@ -62,7 +63,7 @@ class Net(nn.Module):
 
     def messages(self, graph: Tensor) -> Tensor:
         hidden = Symmetric.apply(graph, self.first).relu()
-        return self.second(functional.dropout(hidden, 0.5, self.training))
+        return self.second(drop_out(hidden, 0.5, self.training))
 
     def forward(self, batch: tuple[Tensor, Tensor]) -> Tensor:
         links, self_loops = batch  # B x words, and B x 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,11 @@ class Encoder:
     def pieces(self, text: str) -> list[str]:
         """The stretch of text behind each token vector; empty for start and end marks."""
         tokenizer = self._tokenizer
-        return [tokenizer.decode([i], skip_special_tokens=True) for i in self._ids([text])[text]]
+        ids = self._ids([text])[text]
+        so_far = [tokenizer.decode(ids[:n], skip_special_tokens=True) for n in range(len(ids) + 1)]
+        # A character that spans several tokens decodes as a replacement mark until its last one.
+        ends = [len(part.rstrip("\ufffd")) for part in so_far]
+        return [so_far[-1][start:end] for start, end in pairwise(ends)]
 
     @cached_property
     def _tokenizer(self) -> Any:

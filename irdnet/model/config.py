@@ -30,3 +30,8 @@ class Config:
     event_loss: bool = True
     intent_loss: bool = True
     intent_head: bool = False  # the classifier also reads the intents
+
+    @property
+    def trains_intents(self) -> bool:
+        contrasted = self.intent_loss and self.use_rewrites and self.contrastive_weight > 0
+        return contrasted or self.intent_head

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from irdnet.model.capsules import CapsuleLayer
 from irdnet.model.config import Config
+from irdnet.model.dropout import drop_out
 from irdnet.model.intents import IntentEncoder
 from irdnet.model.layout import Layout, masked_mean
 from irdnet.model.recurrent import Bidirectional
@@ -17,13 +18,6 @@ class Output(NamedTuple):
     logits: Tensor  # B x classes
     semantics: Tensor  # B x (capsules * their width): what Eq. 7 compares
     intents: Tensor | None  # B x K x d: what Eq. 13 compares
-
-
-def drop_out(x: Tensor, rate: float) -> Tensor:
-    """Dropout in place, with four decisions from each random draw: on a CPU the draws are slow."""
-    draws = torch.empty(-(-x.numel() // 4), dtype=torch.int64, device=x.device)
-    uniform = draws.random_(-(2**63), None).view(torch.int16)[: x.numel()].view(x.shape)
-    return x.mul_((uniform >= round((rate - 0.5) * 2**16)).to(x.dtype).div_(1 - rate))
 
 
 class SemanticExtractor(nn.Module):
@@ -51,9 +45,7 @@ class SemanticExtractor(nn.Module):
 
     def forward(self, e: Tensor, layout: Layout) -> tuple[Tensor, list[tuple[Tensor, Tensor]]]:
         """A vector per sequence, and the states H as rectangles with their masks."""
-        x = (e - self.mean).div_(self.spread)
-        if self.training and self.dropout:
-            x = drop_out(x, self.dropout)
+        x = drop_out((e - self.mean).div_(self.spread), self.dropout, self.training)
         recurrent = isinstance(self.sequential, Bidirectional)
         states = self.sequential(x, layout) if recurrent else self.sequential(x)
         blocks = list(layout.rectangles(states))

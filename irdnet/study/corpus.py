@@ -9,7 +9,7 @@ from pathlib import Path
 from irdnet.data.demo import demo_rewrites
 from irdnet.data.duplicates import near_duplicate_groups
 from irdnet.data.folds import FOLDS, Entry, entries
-from irdnet.data.sources import Data, read
+from irdnet.data.sources import NAMED, Data, read
 from irdnet.data.thread import Thread, fingerprint
 from irdnet.errors import IrdnetError
 from irdnet.features.normalize import normalize
@@ -35,7 +35,11 @@ class Corpus:
 
     @property
     def name(self) -> str:
-        return Path(self.data).name if isinstance(self.data, str | Path) else "threads"
+        if not isinstance(self.data, str | Path):
+            return "threads"
+        name = Path(self.data).name
+        # A user's own folder is not the benchmark, and must not inherit its published figures.
+        return f"own-{name}" if name in NAMED and self.data != name else name
 
     @cached_property
     def threads(self) -> list[Thread]:
@@ -52,8 +56,8 @@ class Corpus:
                 )
         if len({thread.label for thread in threads}) < 2:
             raise IrdnetError(f"{self.name} needs two or more different labels.")
-        if loose := [thread.source.text for thread in threads if thread.event is None]:
-            groups = near_duplicate_groups(loose)
+        if any(thread.event is None for thread in threads):
+            groups = self.near_duplicates = near_duplicate_groups(t.source.text for t in threads)
             threads = [t if t.event else replace(t, event=groups[t.source.text]) for t in threads]
         if self.listing and fingerprint(threads) != self.listing.fingerprint:
             raise IrdnetError(
@@ -61,6 +65,11 @@ class Corpus:
                 "Give its path as the data, to study it as a corpus of its own."
             )
         return threads
+
+    @cached_property
+    def near_duplicates(self) -> dict[str, str]:
+        """The group of each source text."""
+        return near_duplicate_groups(thread.source.text for thread in self.threads)
 
     @cached_property
     def fingerprint(self) -> str:

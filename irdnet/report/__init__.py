@@ -1,0 +1,1 @@
+"""From records to scores, verdicts, tables and figures. Nothing here imports torch."""

@@ -1,0 +1,184 @@
+"""Every checkable claim of the paper, judged from records."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from irdnet.features.pretrained import PAPER_ENCODER
+from irdnet.report import effects, published, scores, verdicts
+from irdnet.report.names import shown
+from irdnet.statistics import Estimate
+from irdnet.study import grid
+from irdnet.study.grid import Experiment
+from irdnet.study.manifest import BENCHMARKS
+
+TEXT = published.FIGURES["text"]
+RIVALS = [model for model in grid.BASELINES if model != "cican-like"]  # ours is only a likeness
+STAND_IN = "We use a stand-in for BERTweet."
+CRAWL = "Our reply crawl is not the authors'."
+REWRITES = "Our rewrites come from a small open model."
+PARTS = {
+    "no-bertweet": "BERTweet beats BERT",
+    "no-bilstm": "The BiLSTM raises accuracy",
+    "no-capsules": "The capsules raise accuracy",
+    "no-ihclm": "The contrastive module raises accuracy",
+    "no-ecl": "The event-level loss raises accuracy",
+    "no-icl": "The intent-level loss raises accuracy",
+}
+Measured = tuple[Estimate, int] | None  # an interval and its number of threads, if it was run
+
+
+@dataclass(frozen=True)
+class Judge:
+    """The claims about one data set. A table of the paper spans both, and is adjusted as one."""
+
+    results: scores.Results
+    dataset: str
+    stand_in: bool
+
+    def claims(self) -> Iterator[dict[str, Any]]:
+        d, full = self.dataset, Experiment(self.dataset)
+        yield self.headline(full)
+        rivals = [Experiment(d, model=model) for model in RIVALS]
+        yield self.leads(
+            "comparison", "IRDNet beats every baseline", "Table 1", full, rivals, CRAWL
+        )
+        for model in ("bigcn", "textgcn"):
+            a, b = Experiment(d, model=model), Experiment(d, model="rvnn")
+            yield self.leads("comparison", f"{shown(model)} beats RvNN", "§5.3", a, [b], CRAWL, 2)
+        for variant, claim in PARTS.items():
+            caveat = REWRITES * (variant in ("no-ihclm", "no-icl"))
+            ablated = [Experiment(d, variant=variant)]
+            row = self.leads("ablations", claim, "Table 2", full, ablated, caveat, len(PARTS))
+            untestable = variant == "no-bertweet" and self.stand_in
+            yield row | ({"verdict": verdicts.NOT_TESTABLE, "note": STAND_IN} if untestable else {})
+        if d == "twitter16":  # only its replies are in time order
+            early = {
+                shown(e.model): (self.gap(full, e, len(rivals), ("replies", 4)), 0.0)
+                for e in rivals
+            }
+            claim = "IRDNet beats every baseline after four replies"
+            yield self.row("early", claim, "§5.5", early, CRAWL)
+        scarce = [grid.at(d, "train_folds", 1, m) for m in grid.RATIO_MODELS if m != "tfidf"]
+        least = TEXT["least_lead_at_ratio_0_1"]
+        parts = {shown(e.model): (self.gap(scarce[0], e, 3), least) for e in scarce[1:]}
+        yield self.row("early", "IRDNet leads when trained on a tenth", "§5.5", parts, CRAWL)
+        yield self.can(full)
+        for chapter, symbol, setting, best, values in (
+            ("intents", "K", "intents", TEXT["best_intents"], grid.INTENTS),
+            ("weight", "λ", "contrastive_weight", TEXT["best_weight"][d], grid.WEIGHTS),
+        ):
+            others = {f"{symbol} = {v}": grid.at(d, setting, v) for v in values if v != best}
+            parts = {name: (self.gap(full, e, len(others)), 0.0) for name, e in others.items()}
+            yield self.row(chapter, f"{symbol} = {best} is best", "App. B", parts, REWRITES)
+        result = self.results.get(full)
+        pull = effects.drift(result, 0.001, "unverified", len(BENCHMARKS)) if result else None
+        claim = "Perturbation moves predictions to unverified"
+        yield self.row("perturbation", claim, "App. C", {"": (pull, 0.0)})
+
+    def gap(self, a: Experiment, b: Experiment, comparisons: int, at: Any = None) -> Measured:
+        if not (self.results.get(a) and self.results.get(b)):
+            return None
+        first, second = (scores.predictions(self.results[e], at=at) for e in (a, b))
+        return scores.difference(first, second, comparisons * (1 if at else len(BENCHMARKS)))
+
+    def leads(
+        self,
+        chapter: str,
+        claim: str,
+        source: str,
+        winner: Experiment,
+        others: list[Experiment],
+        caveat: str,
+        comparisons: int = 0,
+    ) -> dict[str, Any]:
+        parts = {
+            shown(e.model): (
+                self.gap(winner, e, comparisons or len(others)),
+                published.accuracy(winner) - published.accuracy(e),
+            )
+            for e in others
+        }
+        return self.row(chapter, claim, source, parts, caveat)
+
+    def can(self, full: Experiment) -> dict[str, Any]:
+        gain = None
+        if result := self.results.get(full):
+            frames = (scores.predictions(result, can=can) for can in (True, False))
+            gain = scores.difference(next(frames), next(frames), len(BENCHMARKS))
+        printed = published.accuracy(full) - published.FIGURES["table3"][self.dataset]
+        return self.row("can", "CAN raises accuracy", "Table 3", {"": (gain, printed)})
+
+    def headline(self, full: Experiment) -> dict[str, Any]:
+        printed, ours, n, verdict = published.accuracy(full), scores.NOTHING, 0, verdicts.NOT_RUN
+        if result := self.results.get(full):
+            ours, n = scores.accuracy(scores.predictions(result)), len(result.tested)
+            tested = round(TEXT["test_share"] * len(result.corpus.entries))
+            verdict = verdicts.on_score(ours, printed, tested, self.stand_in)
+        claim = f"IRDNet's accuracy is {printed:.3f}"
+        return self._row("comparison", claim, "Table 1", printed, (ours, n), verdict, [], CRAWL)
+
+    def row(
+        self,
+        chapter: str,
+        claim: str,
+        source: str,
+        parts: Mapping[str, tuple[Measured, float]],
+        caveat: str = "",
+    ) -> dict[str, Any]:
+        """A claim that several differences are all positive. The weakest of them is shown."""
+        judged = {
+            name: verdicts.on_difference(ours[0], size) if ours else verdicts.NOT_RUN
+            for name, (ours, size) in parts.items()
+        }
+        verdict = verdicts.on_all(list(judged.values()))
+        run = {name: ours for name, (ours, _) in parts.items() if ours}
+        if not run:
+            size = min(size for _, size in parts.values()) or np.nan
+            return self._row(chapter, claim, source, size, (scores.NOTHING, 0), verdict, [], "")
+        weakest = min(run, key=lambda name: (judged[name] != verdict, run[name][0].value))
+        notes = [f"Shown: against {weakest}."] * (len(parts) > 1)
+        if len(run) < len(parts):
+            notes.append(f"{len(run)} of {len(parts)} comparisons have been run.")
+        size = parts[weakest][1] or np.nan
+        return self._row(chapter, claim, source, size, run[weakest], verdict, notes, caveat)
+
+    def _row(
+        self,
+        chapter: str,
+        claim: str,
+        source: str,
+        printed: float,
+        ours: tuple[Estimate, int],
+        verdict: str,
+        notes: list[str],
+        caveat: str,
+    ) -> dict[str, Any]:
+        estimate, n = ours
+        if verdict in (verdicts.NOT_SUPPORTED, verdicts.NOT_TESTABLE):
+            encoder = self.stand_in and source != "§5.3"  # those baselines read no encoder
+            notes = [*notes, STAND_IN * encoder, caveat]
+        return {
+            "claim": f"{claim} on {shown(self.dataset)}",
+            "source": source,
+            "published": printed,
+            "measured": estimate.value,
+            "verdict": verdict,
+            "low": estimate.low,
+            "high": estimate.high,
+            "n": n,
+            "detectable": estimate.margin,
+            "note": " ".join(filter(None, notes)),
+            "chapter": chapter,
+        }
+
+
+def claims(results: scores.Results, encoder: str) -> pd.DataFrame:
+    """A row per claim and benchmark. The paper claims nothing about other data."""
+    stand_in = encoder.partition("@")[0] != PAPER_ENCODER
+    datasets = [name for name in BENCHMARKS if any(e.dataset == name for e in results)]
+    rows = [row for name in datasets for row in Judge(results, name, stand_in).claims()]
+    return pd.DataFrame(rows)

@@ -1,0 +1,172 @@
+"""Scores and paired differences, from stored probabilities."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from irdnet import statistics
+from irdnet.can import alternating_normalization
+from irdnet.detectors.registry import lookup
+from irdnet.report import published
+from irdnet.statistics import Estimate
+from irdnet.study.grid import Experiment
+from irdnet.study.study import Result
+
+Results = Mapping[Experiment, Result]
+NOTHING = Estimate(np.nan, np.nan, np.nan)
+_AXES = {"replies": "replies", "hours": "hours", "attack": "epsilons"}
+
+
+def predictions(
+    result: Result, can: bool | None = None, at: tuple[str, float] | None = None, **options: Any
+) -> pd.DataFrame:
+    """A row per tested thread and fold.
+
+    CAN is applied per test fold, by default to IRDNet only; ``options`` go to it, and
+    ``reference=True`` has it draw on validation predictions. ``at`` picks a point of a stored
+    curve, such as ``("replies", 4)``, ``("hours", 1)`` or ``("attack", 0.001)``.
+    """
+    can = lookup(result.experiment.model).can if can is None else can
+    frames = []
+    for fold, (record, part) in enumerate(zip(result.records, result.partitions, strict=True)):
+        rows = record.probabilities(at[0] if at else "test")
+        if at:
+            rows = rows[list(record.details[_AXES[at[0]]]).index(at[1])]
+        if can:
+            reference = record.probabilities("validation") if options.get("reference") else None
+            rows = alternating_normalization(
+                rows, record.prior, **options | {"reference": reference}
+            )
+        frame = pd.DataFrame(part.test).assign(fold=fold, confidence=rows.max(1))
+        frames.append(frame.assign(predicted=np.array(record.labels)[rows.argmax(1)]))
+    frame = pd.concat(frames, ignore_index=True)
+    return frame.assign(hit=frame.label == frame.predicted)
+
+
+def per_thread(frame: pd.DataFrame, column: str = "hit") -> pd.Series:
+    """A thread counts once, however often it was tested."""
+    return frame.groupby(["id", "event"])[column].mean()
+
+
+def accuracy(frame: pd.DataFrame) -> Estimate:
+    hits = per_thread(frame)
+    return statistics.accuracy(hits, hits.index.get_level_values("event"))
+
+
+def codes(frame: pd.DataFrame, labels: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """True and predicted classes, as positions in the sorted labels."""
+    truth, predicted = (np.searchsorted(labels, list(frame[c])) for c in ("label", "predicted"))
+    return truth, predicted
+
+
+def macro_f1(frame: pd.DataFrame, labels: list[str]) -> Estimate:
+    return statistics.macro_f1(*codes(frame, labels), frame.event)
+
+
+def difference(a: pd.DataFrame, b: pd.DataFrame, comparisons: int = 1) -> tuple[Estimate, int]:
+    """The accuracy of a minus that of b, on the threads that both tested, and their number."""
+    gaps = (per_thread(a) - per_thread(b)).dropna()
+    return statistics.mean(gaps, gaps.index.get_level_values("event"), comparisons), len(gaps)
+
+
+def score(result: Result) -> dict[str, Any]:
+    row = {**asdict(result.experiment), "folds": len(result.records), "n": 0}
+    values: dict[str, Any] = dict.fromkeys(["accuracy", "low", "high", "macro_f1"], np.nan)
+    if result:
+        frame, labels = predictions(result), result.corpus.labels
+        f1 = statistics.class_f1(*codes(frame, labels), len(labels))
+        row["n"] = frame.id.nunique()
+        values = dict(zip(values, [*accuracy(frame), np.nanmean(f1)], strict=True))
+        values |= {f"f1_{label}": value for label, value in zip(labels, f1, strict=True)}
+    return row | values | {"published": published.accuracy(result.experiment)}
+
+
+def scores(results: Results) -> pd.DataFrame:
+    """A row per experiment; one that has not been run has no folds and NaN for scores."""
+    return pd.DataFrame([score(result) for result in results.values()])
+
+
+def against_irdnet(results: Results) -> pd.DataFrame:
+    """``scores``, with each row's paired difference from IRDNet, adjusted for the table's size."""
+    bases = {e: replace(e, model="irdnet", variant="default") for e in results}
+    comparisons = sum(experiment != base for experiment, base in bases.items())
+    rows = []
+    for experiment, base in bases.items():
+        gap, paired = NOTHING, 0
+        if experiment != base and results[experiment] and results.get(base):
+            a, b = predictions(results[experiment]), predictions(results[base])
+            gap, paired = difference(a, b, comparisons)
+        ends = dict(zip(["difference", "difference_low", "difference_high"], gap, strict=True))
+        rows.append(score(results[experiment]) | ends | {"paired": paired})
+    return pd.DataFrame(rows)
+
+
+def select(results: Results, **wanted: str | tuple[str, ...]) -> dict[Experiment, Result]:
+    """The experiments whose fields have the given value, or one of the given values."""
+    allowed = {k: (v,) if isinstance(v, str) else v for k, v in wanted.items()}
+    return {e: r for e, r in results.items() if all(getattr(e, k) in allowed[k] for k in allowed)}
+
+
+def curve(results: Results, axis: str, metric: str = "accuracy") -> pd.DataFrame:
+    """The score at each point of a stored curve: ``replies``, ``hours`` or ``attack``."""
+    rows = []
+    for experiment, result in results.items():
+        if result and all(axis in record.arrays for record in result.records):
+            for x in result.records[0].details[_AXES[axis]]:
+                frame, labels = predictions(result, at=(axis, x)), result.corpus.labels
+                estimate = accuracy(frame) if metric == "accuracy" else macro_f1(frame, labels)
+                size = {"folds": len(result.records), "n": len(frame)}
+                rows.append(asdict(experiment) | size | {"x": x} | estimate._asdict())
+    return pd.DataFrame(rows)
+
+
+def sweep(results: Results, setting: str) -> pd.DataFrame:
+    """Accuracy by the value of a setting, or of ``train_folds``."""
+    rows = []
+    for result in filter(None, results.values()):
+        spec, row = result.records[0].spec, score(result)
+        rows.append(row | {"x": (spec | spec["settings"])[setting], "value": row["accuracy"]})
+    return pd.DataFrame(rows)
+
+
+def validation_accuracy(result: Result) -> float:
+    """On the first rotation's validation threads. It touches no test prediction."""
+    record = result.records[0]
+    predicted = np.array(record.labels)[record.probabilities("validation").argmax(1)]
+    return float(np.mean(predicted == [entry.label for entry in result.partitions[0].validation]))
+
+
+def search(results: Results) -> pd.DataFrame:
+    """Each candidate's validation accuracy; the best is chosen, and ties go to the lower loss."""
+    rows = []
+    for experiment, result in results.items():
+        if result and experiment.single_fold and experiment.variant != "printed":
+            record, held = result.records[0], result.partitions[0].validation
+            truth = range(len(held)), [record.labels.index(entry.label) for entry in held]
+            loss = -np.log(record.probabilities("validation")[truth].clip(1e-7)).mean()
+            rows.append((experiment.model, experiment.variant, validation_accuracy(result), loss))
+    frame = pd.DataFrame(rows, columns=["model", "candidate", "accuracy", "loss"])
+    best = frame.sort_values(["accuracy", "loss"], ascending=[False, True]).groupby("model").head(1)
+    return frame.assign(chosen=frame.index.isin(best.index))
+
+
+def history(results: Results) -> pd.DataFrame:
+    """The first rotation's figures per epoch."""
+    return pd.DataFrame(
+        asdict(experiment) | {"x": epoch} | row
+        for experiment, result in results.items()
+        for record in result.records[:1]
+        for epoch, row in enumerate(record.history, 1)
+    )
+
+
+def crosstab(frame: pd.DataFrame, rows: str, columns: str, labels: list[str]) -> pd.DataFrame:
+    counts = pd.crosstab(frame[rows], frame[columns])
+    return counts.reindex(index=labels, columns=labels, fill_value=0)
+
+
+def confusion(result: Result) -> pd.DataFrame:
+    return crosstab(predictions(result), "label", "predicted", result.corpus.labels)

@@ -1,0 +1,117 @@
+"""Frames of scores as tables for people: in Markdown, or as text for a terminal."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from irdnet.report import published
+from irdnet.report.names import shown
+from irdnet.study.grid import Experiment
+
+_NAMED = ("dataset", "model", "variant")
+
+
+def number(value: object) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else ""
+    if isinstance(value, int | np.integer):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return "–" if np.isnan(value) else f"{value:.3f}"
+    return str(value)
+
+
+def interval(value: float, low: float, high: float, signed: bool = False) -> str:
+    if np.isnan(value):
+        return "–"
+    a, b, c = (
+        format(x, "+z.3f" if signed else "z.3f").replace("-", "−") for x in (value, low, high)
+    )
+    return a if np.isnan(low) else f"{a} [{b},\u00a0{c}]"
+
+
+def intervals(
+    frame: pd.DataFrame, value: str, low: str, high: str, signed: bool = False
+) -> list[str]:
+    return [interval(a, b, c, signed) for a, b, c in frame[[value, low, high]].to_numpy(float)]
+
+
+def differences(frame: pd.DataFrame) -> list[str]:
+    return intervals(frame, "difference", "difference_low", "difference_high", signed=True)
+
+
+def accuracies(frame: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """From ``scores`` or ``against_irdnet``: published beside measured, with the sample's size."""
+    table = frame[by].copy()
+    if frame.published.notna().any():
+        table["published"] = frame.published
+    measured = pd.Series(intervals(frame, "accuracy", "low", "high"), frame.index)
+    table["accuracy"] = measured.where(frame.folds > 0, "not run yet")
+    table[["macro-F1", "folds", "n"]] = frame[["macro_f1", "folds", "n"]]
+    if "paired" in frame and frame.paired.any():
+        table["minus IRDNet"], table["paired n"] = differences(frame), frame.paired
+    return table.replace({"folds": 0, "n": 0, "paired n": 0}, "–")
+
+
+def class_f1(frame: pd.DataFrame) -> pd.DataFrame:
+    """F1 by class, with the published figure in brackets."""
+    rows = []
+    for row in frame[frame.folds > 0].to_dict("records"):
+        printed = published.row(Experiment(*(row[k] for k in ("dataset", "split", *_NAMED[1:]))))
+        labels = {key.removeprefix("f1_"): row[key] for key in row if key.startswith("f1_")}
+        cells = {
+            f"F1 {label}": number(f1) + (f" ({printed[label]:.3f})" if label in printed else "")
+            for label, f1 in labels.items()
+        }
+        rows.append({key: row[key] for key in ("dataset", "model", "folds", "n")} | cells)
+    return pd.DataFrame(rows)
+
+
+def verdicts(claims: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "claim": claims.claim + " (" + claims.source + ")",
+            "published": claims.published,
+            "measured": intervals(claims, "measured", "low", "high"),
+            "n": claims.n.replace(0, "–"),
+            "verdict": claims.verdict,
+            "note": claims.note,
+        }
+    )
+
+
+def wide(frame: pd.DataFrame, rows: list[str]) -> pd.DataFrame:
+    """From ``curve`` or ``sweep``: a column per point."""
+    if frame.empty:
+        return frame
+    table = frame.pivot_table("value", [*rows, "folds", "n"], "x", sort=False)
+    return table.rename(columns=lambda x: f"{x:g}").reset_index()
+
+
+def escape(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    return re.sub(r"([\\`*_{}\[\]<>|$&#~!:@])", r"\\\1", printable(text))
+
+
+def printable(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def _cells(table: pd.DataFrame) -> list[list[str]]:
+    body = [
+        [shown(v) if c in _NAMED else number(v) for c, v in zip(table.columns, row, strict=True)]
+        for row in table.astype(object).itertuples(index=False)
+    ]
+    return [[shown(str(c)).replace("dataset", "data") for c in table.columns], *body]
+
+
+def markdown(table: pd.DataFrame) -> str:
+    head, *body = ([escape(cell) for cell in row] for row in _cells(table))
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body))
+
+
+def text(table: pd.DataFrame) -> str:
+    rows = [[printable(cell) for cell in row] for row in _cells(table)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
