@@ -29,7 +29,7 @@ def alternating_normalization(
     """
     result = _distributions(probs, "probs")
     anchors = result if reference is None else _distributions(reference, "reference")
-    target = _distributions([prior], "prior")[0]
+    target = _distributions(np.atleast_2d(prior), "prior")[0]
     if not result.shape[1] == anchors.shape[1] == len(target):
         raise ValueError("probs, prior and reference must have the same number of classes")
     if k < 2:

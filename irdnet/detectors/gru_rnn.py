@@ -1,7 +1,7 @@
 """GRU-RNN (Ma et al. 2016), with one post per time step."""
 
+import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from irdnet.detectors.forest import BagDetector, Bags, bag_layer
 
@@ -16,9 +16,11 @@ class Net(nn.Module):
         self.classifier = nn.Linear(WIDTH, classes)
 
     def forward(self, bags: Bags) -> Tensor:
-        lengths = bags.forest.thread.bincount()
-        posts = self.embed(bags.words, bags.offsets).split(lengths.tolist())
-        states, _ = self.gru(pad_sequence(list(posts)))  # T x B x WIDTH; padding comes last
+        thread, posts = bags.forest.thread, self.embed(bags.words, bags.offsets)
+        lengths = thread.bincount()
+        step = torch.arange(len(thread), device=thread.device) - bags.forest.roots[thread]
+        padded = posts.new_zeros(int(lengths.max()), len(lengths), WIDTH)
+        states, _ = self.gru(padded.index_put((step, thread), posts))  # padding comes last
         return self.classifier(states[lengths - 1, range(len(lengths))])
 
 

@@ -31,7 +31,7 @@ class LinearDetector(Detector):
         sharpness = minimize_scalar(
             lambda x: -log_softmax(x * scores, axis=1)[truth].mean(), bounds=(0.05, 20)
         ).x
-        self.arrays |= {"weights": np.float32(sharpness * weights), "bias": sharpness * bias}
+        self.arrays |= {"weights": (sharpness * weights).astype("f"), "bias": sharpness * bias}
 
     def _predict(self, threads: list[Thread]) -> np.ndarray:
         scores = self._features(threads) @ self.arrays["weights"] + self.arrays["bias"]

@@ -42,18 +42,18 @@ MODELS = {
         encoder=True,
         can=True,
     ),
-    "gru-rnn": Model("gru_rnn.GruRnn", 1, _loop(1e-3, 64)),
+    "gru-rnn": Model("gru_rnn.GruRnn", 1, _loop(3e-3, 64)),
     "defend": Model("defend.Defend", 1, _loop(1e-3, 20, max_epochs=50)),
-    "rvnn": Model("rvnn.RvNN", 1, _loop(1e-3, 64, top_down=True)),
-    "bigcn": Model("bigcn.BiGCN", 1, _loop(5e-4, 128, 1e-4)),
-    "textgcn": Model("textgcn.TextGCN", 1, _loop(0.02, 2**30, max_epochs=200)),
+    "rvnn": Model("rvnn.RvNN", 1, _loop(3e-4, 64, top_down=True)),
+    "bigcn": Model("bigcn.BiGCN", 1, _loop(1.5e-3, 128, 1e-4)),
+    "textgcn": Model("textgcn.TextGCN", 1, _loop(0.06, 2**30, max_epochs=200)),
     "cican-like": Model(
         "cican_like.CicanLike", 1, _loop(1e-3, 64, ner=NER_MODEL, **_EXTRACTOR), encoder=True
     ),
     "gacl": Model("gacl.GACL", 1, _loop(5e-4, 120, 1e-4, **_VIEWS), encoder=True),
     "ragcl": Model("ragcl.RAGCL", 1, _loop(1e-3, 32)),
     "majority": Model("majority.Majority", 1),
-    "tfidf": Model("tfidf.Tfidf", 1, {"c": 1.0}),
+    "tfidf": Model("tfidf.Tfidf", 1, {"c": 10.0}),
     "probe": Model("probe.Probe", 1, {"c": 0.01}, encoder=True),
     "timestamp": Model("timestamp.Timestamp", 1),
 }

@@ -61,7 +61,7 @@ class Tfidf(LinearDetector):
             ):
                 if fit:
                     seen = np.bincount(tf.indices, minlength=tf.shape[1])
-                    self.arrays[name] = np.float32(1 + np.log((1 + len(texts)) / (1 + seen)))
+                    self.arrays[name] = (1 + np.log((1 + len(texts)) / (1 + seen))).astype("f")
                 tf.data = (1 + np.log(tf.data)) * self.arrays[name][tf.indices]
                 blocks.append(normalize(tf, copy=False) if tf.shape[1] else tf)
         return sparse.hstack(blocks, format="csr")

@@ -1,18 +1,26 @@
-"""Batches that need no padding."""
+"""Batches that need little or no padding."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
 Key = TypeVar("Key")
 
 
-def equal_length_batches(tokens: Mapping[Key, Sequence[int]], budget: int) -> Iterator[list[Key]]:
-    """Keys whose token lists are equally long, in groups of about ``budget`` tokens."""
-    by_length = defaultdict(list)
-    for key, ids in tokens.items():
-        by_length[len(ids)].append(key)
-    for length, keys in sorted(by_length.items()):
-        size = max(1, budget // length)
-        for start in range(0, len(keys), size):
-            yield keys[start : start + size]
+def length_batches(
+    tokens: Mapping[Key, Sequence[int]], budget: int, slack: float = 0
+) -> Iterator[list[Key]]:
+    """Keys from the shortest token list to the longest, in groups of at most ``budget`` tokens.
+
+    Within a group no list is shorter than the longest by more than the share ``slack``.
+    """
+    batch: list[Key] = []
+    for key in sorted(tokens, key=lambda key: len(tokens[key])):
+        length = len(tokens[key])
+        if batch and (
+            (len(batch) + 1) * length > budget or len(tokens[batch[0]]) < (1 - slack) * length
+        ):
+            yield batch
+            batch = []
+        batch.append(key)
+    if batch:
+        yield batch

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 from irdnet.device import Hardware
 from irdnet.errors import IrdnetError
 from irdnet.features import pretrained
-from irdnet.features.batches import equal_length_batches
+from irdnet.features.batches import length_batches
 from irdnet.features.cache import TextCache
 from irdnet.progress import progress
 
@@ -75,14 +76,21 @@ class Encoder:
         model, ids = self._model, self._ids(texts)
         budget = 16384 if model.device.type == "cuda" else 1024
         with progress("encoding", sum(map(len, ids.values())), "token") as bar:
-            for batch in equal_length_batches(ids, budget):
-                inputs = torch.tensor([ids[text] for text in batch], device=model.device)
-                states = model(input_ids=inputs).last_hidden_state.float()
-                rows, means = states.half().cpu().numpy(), states.mean(1).half().cpu().numpy()
-                if not np.isfinite(rows).all():
-                    raise IrdnetError(f"{self.pinned} gives values too large for float16.")
-                self._tokens.put(
-                    {t: r.tobytes() for t, r in zip(batch, rows, strict=True) if t in detailed}
+            for batch in length_batches(ids, budget, slack=0.15):
+                lengths = [len(ids[text]) for text in batch]
+                inputs = pad_sequence([torch.tensor(ids[text]) for text in batch], batch_first=True)
+                mask = torch.arange(inputs.shape[1]) < torch.tensor(lengths)[:, None]
+                output = model(
+                    input_ids=inputs.to(model.device), attention_mask=mask.long().to(model.device)
                 )
-                self._means.put({t: m.tobytes() for t, m in zip(batch, means, strict=True)})
-                bar.update(inputs.numel())
+                states = output.last_hidden_state.float().cpu()
+                if not states[mask].half().isfinite().all():
+                    raise IrdnetError(f"{self.pinned} gives values too large for float16.")
+                rows = dict(zip(batch, states[mask].split(lengths), strict=True))
+                self._tokens.put({t: _packed(row) for t, row in rows.items() if t in detailed})
+                self._means.put({t: _packed(row.mean(0)) for t, row in rows.items()})
+                bar.update(sum(lengths))
+
+
+def _packed(values: torch.Tensor) -> bytes:
+    return values.half().numpy().tobytes()

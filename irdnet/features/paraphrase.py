@@ -11,7 +11,7 @@ from torch import Tensor
 
 from irdnet.device import Hardware
 from irdnet.features import pretrained
-from irdnet.features.batches import equal_length_batches
+from irdnet.features.batches import length_batches
 from irdnet.features.cache import TextCache
 from irdnet.features.generate import ATTENTION, Continuer
 from irdnet.features.int8 import quantize
@@ -102,7 +102,7 @@ class Paraphraser:
         if missing := sorted(text for text in needs if keys[text] not in cached):
             prompts = {text: self._prompt(text) for text in missing}
             with progress(f"rewriting, attempt {attempt + 1}", len(missing), "post") as bar:
-                for batch in equal_length_batches(prompts, 2048):
+                for batch in length_batches(prompts, 2048):
                     drafts = self.sample(batch, [needs[text] for text in batch], attempt)
                     self._cache.put({keys[t]: json.dumps(drafts[t]).encode() for t in batch})
                     bar.update(len(batch))

@@ -14,6 +14,7 @@ from irdnet.statistics import Estimate
 from irdnet.study import grid
 from irdnet.study.grid import Experiment
 from irdnet.study.manifest import BENCHMARKS
+from irdnet.study.study import Study
 
 TEXT = published.FIGURES["text"]
 RIVALS = [model for model in grid.BASELINES if model != "cican-like"]  # ours is only a likeness
@@ -176,9 +177,9 @@ class Judge:
         }
 
 
-def claims(results: scores.Results, encoder: str) -> pd.DataFrame:
+def claims(results: scores.Results, study: Study) -> pd.DataFrame:
     """A row per claim and benchmark. The paper claims nothing about other data."""
-    stand_in = encoder.partition("@")[0] != PAPER_ENCODER
-    datasets = [name for name in BENCHMARKS if any(e.dataset == name for e in results)]
+    stand_in = study.encoder.partition("@")[0] != PAPER_ENCODER
+    datasets = [name for name in BENCHMARKS if name in study.datasets and not study.demo]
     rows = [row for name in datasets for row in Judge(results, name, stand_in).claims()]
     return pd.DataFrame(rows)

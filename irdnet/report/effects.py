@@ -8,7 +8,7 @@ import pandas as pd
 
 from irdnet import statistics
 from irdnet.can import alternating_normalization
-from irdnet.report.scores import Results, crosstab, difference, predictions
+from irdnet.report.scores import Results, crosstab, difference, difference_columns, predictions
 from irdnet.study.study import Result
 
 CAN_FORMS: dict[str, dict[str, Any]] = {
@@ -18,7 +18,7 @@ CAN_FORMS: dict[str, dict[str, Any]] = {
     "k = 2": {"k": 2},
     "k = 4": {"k": 4},
     "three rounds": {"iterations": 3},
-    "drawing on validation predictions": {"reference": True},
+    "drawing on validation predictions": {"from_validation": True},
 }
 
 
@@ -31,7 +31,7 @@ def can_effect(result: Result, comparisons: int = 1, **options: Any) -> dict[str
         "n": n,
         "without": raw.hit.mean(),
         "with": adjusted.hit.mean(),
-        **dict(zip(["difference", "difference_low", "difference_high"], gain, strict=True)),
+        **difference_columns(gain),
         "changed": int((raw.predicted != adjusted.predicted).sum()),
         "for the better": int((adjusted.hit & ~raw.hit).sum()),
         "for the worse": int((raw.hit & ~adjusted.hit).sum()),

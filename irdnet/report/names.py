@@ -15,6 +15,7 @@ _SHOWN = {
     "gacl": "GACL",
     "ragcl": "RAGCL",
     "tfidf": "TF-IDF",
+    "cross_entropy": "cross-entropy",
     "default": "full model",
     "no-bertweet": "BERT as encoder",
     "no-bilstm": "w/o BiLSTM",

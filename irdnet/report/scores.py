@@ -21,12 +21,16 @@ _AXES = {"replies": "replies", "hours": "hours", "attack": "epsilons"}
 
 
 def predictions(
-    result: Result, can: bool | None = None, at: tuple[str, float] | None = None, **options: Any
+    result: Result,
+    can: bool | None = None,
+    at: tuple[str, float] | None = None,
+    from_validation: bool = False,
+    **options: Any,
 ) -> pd.DataFrame:
     """A row per tested thread and fold.
 
     CAN is applied per test fold, by default to IRDNet only; ``options`` go to it, and
-    ``reference=True`` has it draw on validation predictions. ``at`` picks a point of a stored
+    ``from_validation`` has it draw on validation predictions. ``at`` picks a point of a stored
     curve, such as ``("replies", 4)``, ``("hours", 1)`` or ``("attack", 0.001)``.
     """
     can = lookup(result.experiment.model).can if can is None else can
@@ -36,10 +40,8 @@ def predictions(
         if at:
             rows = rows[list(record.details[_AXES[at[0]]]).index(at[1])]
         if can:
-            reference = record.probabilities("validation") if options.get("reference") else None
-            rows = alternating_normalization(
-                rows, record.prior, **options | {"reference": reference}
-            )
+            anchors = record.probabilities("validation") if from_validation else None
+            rows = alternating_normalization(rows, record.prior, reference=anchors, **options)
         frame = pd.DataFrame(part.test).assign(fold=fold, confidence=rows.max(1))
         frames.append(frame.assign(predicted=np.array(record.labels)[rows.argmax(1)]))
     frame = pd.concat(frames, ignore_index=True)
@@ -72,6 +74,10 @@ def difference(a: pd.DataFrame, b: pd.DataFrame, comparisons: int = 1) -> tuple[
     return statistics.mean(gaps, gaps.index.get_level_values("event"), comparisons), len(gaps)
 
 
+def difference_columns(gap: Estimate) -> dict[str, float]:
+    return {"difference": gap.value, "difference_low": gap.low, "difference_high": gap.high}
+
+
 def score(result: Result) -> dict[str, Any]:
     row = {**asdict(result.experiment), "folds": len(result.records), "n": 0}
     values: dict[str, Any] = dict.fromkeys(["accuracy", "low", "high", "macro_f1"], np.nan)
@@ -89,6 +95,15 @@ def scores(results: Results) -> pd.DataFrame:
     return pd.DataFrame([score(result) for result in results.values()])
 
 
+def macro_f1s(results: Results) -> pd.DataFrame:
+    """``scores``, with an interval for macro-F1."""
+    estimates = [
+        macro_f1(predictions(r), r.corpus.labels) if r else NOTHING for r in results.values()
+    ]
+    _, lows, highs = zip(*estimates, strict=True)
+    return scores(results).assign(macro_f1_low=lows, macro_f1_high=highs)
+
+
 def against_irdnet(results: Results) -> pd.DataFrame:
     """``scores``, with each row's paired difference from IRDNet, adjusted for the table's size."""
     bases = {e: replace(e, model="irdnet", variant="default") for e in results}
@@ -99,8 +114,7 @@ def against_irdnet(results: Results) -> pd.DataFrame:
         if experiment != base and results[experiment] and results.get(base):
             a, b = predictions(results[experiment]), predictions(results[base])
             gap, paired = difference(a, b, comparisons)
-        ends = dict(zip(["difference", "difference_low", "difference_high"], gap, strict=True))
-        rows.append(score(results[experiment]) | ends | {"paired": paired})
+        rows.append(score(results[experiment]) | difference_columns(gap) | {"paired": paired})
     return pd.DataFrame(rows)
 
 

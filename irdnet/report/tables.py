@@ -1,12 +1,13 @@
 """Frames of scores as tables for people: in Markdown, or as text for a terminal."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from irdnet.report import published
-from irdnet.report.names import shown
+from irdnet.report.names import row_name, shown
 from irdnet.study.grid import Experiment
 
 _NAMED = ("dataset", "model", "variant")
@@ -44,6 +45,9 @@ def differences(frame: pd.DataFrame) -> list[str]:
 def accuracies(frame: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """From ``scores`` or ``against_irdnet``: published beside measured, with the sample's size."""
     table = frame[by].copy()
+    if "model" in by and "variant" in by:
+        table["model"] = [row_name(*pair) for pair in table[["model", "variant"]].to_numpy()]
+        del table["variant"]
     if frame.published.notna().any():
         table["published"] = frame.published
     measured = pd.Series(intervals(frame, "accuracy", "low", "high"), frame.index)
@@ -66,6 +70,27 @@ def class_f1(frame: pd.DataFrame) -> pd.DataFrame:
         }
         rows.append({key: row[key] for key in ("dataset", "model", "folds", "n")} | cells)
     return pd.DataFrame(rows)
+
+
+def by_split(frame: pd.DataFrame) -> pd.DataFrame:
+    """A row per model and a column per split."""
+    sizes = [f"; {folds}, {n:,}" for folds, n in frame[["folds", "n"]].to_numpy()]
+    cells = pd.Series(intervals(frame, "accuracy", "low", "high"), frame.index) + sizes
+    table = frame.assign(cell=cells.where(frame.folds > 0, "not run yet"))
+    return (
+        table.pivot_table("cell", "model", "split", "first", sort=False).fillna("–").reset_index()
+    )
+
+
+def by_macro_f1(frame: pd.DataFrame) -> pd.DataFrame:
+    return accuracies(frame, ["dataset", "model", "variant"]).assign(
+        **{"macro-F1": intervals(frame, "macro_f1", "macro_f1_low", "macro_f1_high")}
+    )
+
+
+def facts(values: Mapping[str, object]) -> pd.DataFrame:
+    rows = [(name, str(value)) for name, value in values.items() if not isinstance(value, dict)]
+    return pd.DataFrame(rows, columns=["name", "value"])
 
 
 def verdicts(claims: pd.DataFrame) -> pd.DataFrame:

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from irdnet.data.demo import demo_rewrites
 from irdnet.data.duplicates import near_duplicate_groups
-from irdnet.data.folds import FOLDS, Entry, entries
+from irdnet.data.folds import FOLDS, Entry, Partition, entries, partition
 from irdnet.data.sources import NAMED, Data, read
 from irdnet.data.thread import Thread, fingerprint
 from irdnet.errors import IrdnetError
@@ -32,6 +33,7 @@ class Corpus:
     columns: Mapping[str, str] | None = None
     rewrites_file: Path | None = None
     listing: Listing | None = field(default=None, repr=False)
+    _partitions: dict[tuple[Any, ...], Partition] = field(default_factory=dict, repr=False)
 
     @property
     def name(self) -> str:
@@ -78,6 +80,13 @@ class Corpus:
     @cached_property
     def entries(self) -> list[Entry]:
         return self.listing.entries if self.listing else entries(self.threads)
+
+    def partition(self, spec: Mapping[str, Any]) -> Partition:
+        """The threads of a run, given its spec's fields."""
+        where = tuple(spec[name] for name in ("split", "fold", "fold_seed", "train_folds"))
+        if where not in self._partitions:
+            self._partitions[where] = partition(self.entries, *where)
+        return self._partitions[where]
 
     @property
     def labels(self) -> list[str]:

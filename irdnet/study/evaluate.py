@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from irdnet import machine
-from irdnet.data.folds import partition
 from irdnet.data.thread import Thread
 from irdnet.detectors.base import Detector
 from irdnet.detectors.registry import create
@@ -39,7 +38,7 @@ def warm(spec: RunSpec, corpus: Corpus) -> None:
 
 def evaluate(spec: RunSpec, corpus: Corpus, curves: bool = True) -> tuple[Record, Detector]:
     by_id = {thread.id: thread for thread in corpus.threads}
-    parts = partition(corpus.entries, spec.split, spec.fold, spec.fold_seed, spec.train_folds)
+    parts = corpus.partition(vars(spec))
     train, validation, test = ([by_id[entry.id] for entry in part] for part in parts)
     hidden = [thread.unlabelled() for thread in test]
 

@@ -96,7 +96,7 @@ def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
         if not equals:
             raise IrdnetError(f"Expected name=value, not {assignment!r}.")
         try:
-            settings[name] = json.loads(value.lower())
+            settings[name] = json.loads({"True": "true", "False": "false"}.get(value, value))
         except ValueError:
             settings[name] = value
     return settings

@@ -15,7 +15,6 @@ import numpy as np
 from safetensors import numpy as safetensors
 
 from irdnet.can import alternating_normalization
-from irdnet.data.folds import partition
 from irdnet.data.sources import Data, stream
 from irdnet.data.thread import Thread
 from irdnet.detectors.base import Detector
@@ -53,8 +52,7 @@ class TrainedModel:
     def of(cls, detector: Detector, record: Record, corpus: Corpus) -> "TrainedModel":
         """Score the run's test threads just as ``predict`` would label them."""
         spec = record.spec
-        where = spec["split"], spec["fold"], spec["fold_seed"], spec["train_folds"]
-        train, _, test = partition(corpus.entries, *where)
+        train, _, test = corpus.partition(spec)
         model = cls(detector, record.probabilities("validation"), {})
         truth = np.array([detector.labels.index(entry.label) for entry in test])
         predicted = model._adjusted(record.probabilities()).argmax(1)

@@ -1,13 +1,14 @@
 """Asking for experiments: their records come back, and the missing ones are trained."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from irdnet.data.folds import Entry, Partition, partition, rotations
+from irdnet.data.folds import Entry, Partition, rotations
 from irdnet.detectors.registry import lookup, resolve
 from irdnet.errors import IrdnetError
 from irdnet.features import normalize
@@ -29,7 +30,7 @@ DEMO_SETTINGS = {
 
 @dataclass(frozen=True)
 class Result:
-    """An experiment's records, from fold 0 on. It has none if it has not been run."""
+    """An experiment's records, by fold. It has none if it has not been run."""
 
     experiment: Experiment
     corpus: Corpus
@@ -40,9 +41,7 @@ class Result:
 
     @cached_property
     def partitions(self) -> list[Partition]:
-        names = "split", "fold", "fold_seed", "train_folds"
-        rows = self.corpus.entries
-        return [partition(rows, *(record.spec[n] for n in names)) for record in self.records]
+        return [self.corpus.partition(record.spec) for record in self.records]
 
     @property
     def tested(self) -> list[Entry]:
@@ -71,8 +70,8 @@ class Study:
         self.profile = profile or os.environ.get("IRDNET_PROFILE") or "reference"
         if self.profile not in PROFILES:
             raise IrdnetError(f"The profile is one of {PROFILES}, not {self.profile!r}.")
-        if folds < 0 or not 0 <= seed < 2**31:
-            raise IrdnetError("folds and seed must not be negative, and seed must be under 2^31.")
+        if type(folds) is not int or folds < 0:
+            raise IrdnetError(f"folds must be a whole number, not {folds!r}.")
         self.demo = self.profile == "demo"
         data = data or os.environ.get("IRDNET_DATA") or ("demo" if self.demo else "")
         self._chosen_data = bool(data)
@@ -88,12 +87,20 @@ class Study:
         self.encoder = encoder or default or manifest.encoder()
         self.executor = executor or os.environ.get("IRDNET_EXECUTOR") or "local"
         self.may_train = not os.environ.get("IRDNET_NO_TRAINING")
-        self.public = all(corpus.listing for corpus in self.corpora.values())
-        self.committed = self.public and self.encoder == manifest.encoder() and not seed
-        usual = "results" if self.committed and not self.demo else f"runs/{self.profile}"
+        public = all(corpus.listing for corpus in self.corpora.values())
+        self._as_committed = (
+            public and self.encoder == manifest.encoder() and not (seed or self.demo)
+        )
+        usual = "results" if self._as_committed else f"runs/{self.profile}"
         self.store = Store(store or Path(os.environ.get("IRDNET_STORE") or home() / usual))
         self._coverage = manifest.read_json("coverage")
         self._pin = cache(pin)
+
+    @property
+    def whole_reference(self) -> bool:
+        """Whether this is the study that ``results/`` and the README describe."""
+        in_place = self.store.folder == home() / "results"
+        return self._as_committed and in_place and not (self._chosen_data or self.folds)
 
     def corpus(self, name: str) -> Corpus:
         if name not in self.corpora:
@@ -123,10 +130,12 @@ class Study:
         corpus, model = self.corpus(experiment.dataset), lookup(experiment.model)
         changes = experiment.changes | self.settings
         encoder = changes.pop("encoder", self.encoder)
-        seed, fold_seed, train_folds = (
-            int(changes.pop(name, usual))
-            for name, usual in (("seed", self.seed), ("fold_seed", 0), ("train_folds", 7))
-        )
+        run: dict[str, Any] = {"split": experiment.split, "fold": fold}
+        for name, usual in (("seed", self.seed), ("fold_seed", 0), ("train_folds", 7)):
+            run[name] = changes.pop(name, usual)
+            if type(run[name]) is not int or not 0 <= run[name] < 2**31:
+                raise IrdnetError(f"{name} must be a whole number from 0 to 2^31.")
+        corpus.partition(run)  # a split that cannot be made fails before any download or training
         if self.demo:
             changes = {k: v for k, v in DEMO_SETTINGS.items() if k in model.settings} | changes
             if experiment.variant == "printed":
@@ -135,16 +144,12 @@ class Study:
         settings = resolve(experiment.model, changes)
         return RunSpec(
             data=corpus.fingerprint,
-            split=experiment.split,
-            fold=fold,
-            fold_seed=fold_seed,
-            train_folds=train_folds,
-            seed=seed,
+            **run,
             model=experiment.model,
             method=model.version,
             normalizer=normalize.VERSION,
             settings=settings,
-            encoder=self._pin(encoder) if model.encoder else None,
+            encoder=self._pin(str(encoder)) if model.encoder else None,
             rewrites=corpus.rewrites_fingerprint if settings.get("use_rewrites") else None,
         )
 
@@ -169,9 +174,6 @@ class Study:
                 f"{len(jobs)} run(s) have no record, the first being {jobs[0].name} "
                 f"({self.store.path(jobs[0].spec)}). Train them with: make runs"
             )
-        for job in jobs:  # so that a split that cannot be made fails before any training
-            spec = job.spec
-            partition(job.corpus.entries, spec.split, spec.fold, spec.fold_seed, spec.train_folds)
         execute(jobs, self.executor)
 
     def results(self, experiments: Iterable[Experiment]) -> dict[Experiment, Result]:
@@ -185,9 +187,18 @@ class Study:
     def chapter(self, name: str = "") -> dict[Experiment, Result]:
         return self.results(self.experiments(name))
 
+    def one_run(self, name: str) -> Result:
+        """The run named ``data/split/model/variant/fold``."""
+        if not (parts := re.fullmatch(r"([^/]+)/([^/]+)/([^/]+)/(.+)/(\d+)", name)):
+            raise IrdnetError(f"A run is named data/split/model/variant/fold, not {name!r}.")
+        experiment = Experiment(*parts.groups()[:4])
+        spec = self.spec(experiment, int(parts[5]))
+        self.train(self.missing([(experiment, spec)]))
+        return Result(experiment, self.corpus(experiment.dataset), [self.store.read(spec)])
+
     def note_coverage(self, experiments: Iterable[Experiment]) -> None:
         """Let the book show, from now on, the folds of these experiments that have records."""
-        if self.store.folder != home() / "results" or self.settings:
+        if not self._as_committed or self.store.folder != home() / "results":
             return
         coverage = manifest.read_json("coverage")
         for experiment in experiments:

@@ -90,6 +90,6 @@ def fit(
             score = (accuracy if schedule.stop_on == "accuracy" else 0, -loss)
             if score > best:
                 best, best_epoch, best_weights = score, len(history), deepcopy(network.state_dict())
-            bar.set_postfix(epoch=len(history), best=best_epoch, validation=f"{accuracy:.3f}")
+            bar.set_postfix_str(f"epoch {len(history)}, validation {accuracy:.3f}", refresh=False)
     network.load_state_dict(best_weights)
     return history

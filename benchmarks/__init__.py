@@ -1,0 +1,1 @@
+"""The library against plain code, side by side on the real data: ``make bench``."""

@@ -1,0 +1,1 @@
+"""Building the book and rerunning the study: what the Makefile calls."""

@@ -1,0 +1,119 @@
+"""Sentences that state findings. They are computed, so they follow the records."""
+
+import pandas as pd
+
+from irdnet.features.pretrained import PAPER_ENCODER
+from irdnet.report import verdicts
+from irdnet.report.names import shown
+from irdnet.report.tables import escape
+from irdnet.study.study import Study
+
+
+def basis(study: Study) -> str:
+    """What the numbers on a page rest on."""
+    if study.demo:
+        return (
+            "**Demo profile.** The numbers here come from tiny models and a tiny random encoder"
+            f"{', on a synthetic corpus' * (study.datasets == ['demo'])}. "
+            "They say nothing about the paper."
+        )
+    name = study.encoder.rpartition("@")[0]
+    role = "as in the paper" if name == PAPER_ENCODER else "a stand-in for the paper's BERTweet"
+    return f"The frozen encoder is {escape(name)}, {role}."
+
+
+def _name(name: str) -> str:
+    return escape(shown(name))
+
+
+def _joined(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def _folds(count: int) -> str:
+    return f"{count} fold{'s' * (count != 1)}"
+
+
+def _default(scores: pd.DataFrame) -> pd.DataFrame:
+    return scores.query("variant == 'default' and folds > 0")
+
+
+def headline(scores: pd.DataFrame) -> str:
+    """IRDNet under the paper's split, beside the paper."""
+    ours = _default(scores).query("model == 'irdnet' and split == 'random'")
+    parts = [
+        f"{row.accuracy:.3f} on {_name(row.dataset)} (95% interval {row.low:.3f} to "
+        f"{row.high:.3f}; {_folds(row.folds)}, {row.n:,} threads)"
+        for row in ours.itertuples()
+    ]
+    if not parts:
+        return ""
+    printed = [f"{value:.3f}" for value in ours.published.dropna()]
+    paper = f" The paper reports {_joined(printed)}." * bool(printed)
+    return f"IRDNet's accuracy is {_joined(parts)}.{paper}"
+
+
+def best_rival(scores: pd.DataFrame) -> str:
+    rivals = _default(scores).query("model not in ('irdnet', 'timestamp') and split == 'random'")
+    rivals = rivals[rivals.folds == rivals.groupby("dataset").folds.transform("max")]
+    parts = [
+        f"{_name(row.model)} on {_name(row.dataset)} ({row.accuracy:.3f})"
+        for row in rivals.loc[rivals.groupby("dataset").accuracy.idxmax()].itertuples()
+    ]
+    if not parts:
+        return ""
+    folds = _folds(int(rivals.folds.min()))
+    return f"Of the other text models with {folds}, the best is {_joined(parts)}."
+
+
+def leakage(scores: pd.DataFrame) -> str:
+    """What unseen events cost the text models, and what the date alone gives."""
+    run = _default(scores)
+    table = run.pivot_table("accuracy", ["dataset", "model", "folds"], "split").reset_index()
+    sentences = []
+    if {"random", "event"} <= set(table):
+        both = table.query("model not in ('majority', 'timestamp')").dropna(
+            subset=["random", "event"]
+        )
+        if len(both):
+            sentences.append(
+                f"The text models run under both splits score {both.random.min():.2f} to "
+                f"{both.random.max():.2f} under the paper's random split, and "
+                f"{both.event.min():.2f} to {both.event.max():.2f} on events that they never saw."
+            )
+    clock = run.query("model == 'timestamp' and split == 'random'")
+    if parts := [f"{row.accuracy:.3f} on {_name(row.dataset)}" for row in clock.itertuples()]:
+        sentences.append(f"Under the random split, the posting time alone scores {_joined(parts)}.")
+    return " ".join(sentences)
+
+
+def tally(claims: pd.DataFrame) -> str:
+    if claims.empty:
+        return "Verdicts are given only on Twitter15 and Twitter16, and never in the demo profile."
+    counts = claims.verdict.value_counts()
+    order = (
+        verdicts.SUPPORTED,
+        verdicts.NOT_SUPPORTED,
+        verdicts.INCONCLUSIVE,
+        verdicts.NOT_TESTABLE,
+        verdicts.NOT_RUN,
+    )
+    parts = [f"{counts[v]} {'is' if counts[v] == 1 else 'are'} {v}" for v in order if v in counts]
+    return f"Of the paper's {len(claims)} claims here, counted per data set, {_joined(parts)}."
+
+
+def resolution(claims: pd.DataFrame) -> str:
+    """The smallest differences that the inconclusive comparisons could have shown."""
+    if claims.empty or (open_ := claims[claims.verdict == verdicts.INCONCLUSIVE]).empty:
+        return ""
+    ends = dict.fromkeys(f"{x:.3f}" for x in (open_.detectable.min(), open_.detectable.max()))
+    return (
+        "Inconclusive is no refutation: with these threads, the smallest difference that such a "
+        f"comparison could detect is {' to '.join(ends)}."
+    )
+
+
+def answer(scores: pd.DataFrame, claims: pd.DataFrame) -> str:
+    """The front page's and the README's findings, as a list."""
+    points = headline(scores), best_rival(scores), leakage(scores), tally(claims)
+    return "\n".join(f"- {point}" for point in points if point)

@@ -1,0 +1,177 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import f1_score
+
+from irdnet import statistics
+from irdnet.data.folds import partition
+from irdnet.detectors.registry import resolve
+from irdnet.report import effects, findings, published, scores, tables, verdicts
+from irdnet.report.claims import claims
+from irdnet.statistics import Estimate
+from irdnet.study import grid
+from irdnet.study.evaluate import EPSILONS, REPLIES
+from irdnet.study.grid import Experiment
+from irdnet.study.store import Record
+from irdnet.study.study import Result, Study
+
+
+def test_the_interval_of_independent_threads_is_the_binomial_one():
+    value, low, high = statistics.accuracy([1] * 320 + [0] * 80, range(400))
+    assert (value, low, high) == pytest.approx((0.8, 0.761, 0.839), abs=0.004)
+
+
+def test_copies_within_an_event_add_no_certainty():
+    hits, events = np.arange(100) % 2, np.arange(100)
+    alone = statistics.mean(hits, events)
+    assert statistics.mean(hits.repeat(9), events.repeat(9)) == pytest.approx(alone)
+    assert statistics.mean(hits, events, comparisons=10).margin > 1.3 * alone.margin
+
+
+def test_the_seed_decides_the_resamples():
+    values = np.random.default_rng(0).random(50)
+    a, b, c = (statistics.mean(values, range(50), seed=seed) for seed in (0, 0, 1))
+    assert a == b != c
+
+
+def test_no_disagreement_is_not_certainty_and_one_event_gives_no_interval():
+    assert statistics.mean([0] * 100, range(100)) == pytest.approx((0, -0.03, 0.03), abs=1e-4)
+    assert np.isnan(statistics.accuracy([1, 0], ["one", "one"])[1:]).all()
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=30))
+def test_macro_f1_is_scikit_learns(pairs):
+    truth, predicted = np.array(pairs).T
+    ours = statistics.summarize(truth, predicted, range(len(pairs)))["macro_f1"]
+    assert ours == pytest.approx(f1_score(truth, predicted, average="macro"))
+
+
+def test_calibration_error_by_hand():
+    assert statistics.calibration_error([1, 1, 0.55, 0.55], [1, 0, 1, 0]) == pytest.approx(0.275)
+
+
+def test_differences_are_paired_and_count_a_thread_once():
+    a = pd.DataFrame({"id": list("xxyz"), "event": list("1123"), "hit": [1, 0, 1, 0]})
+    b = pd.DataFrame({"id": list("xy"), "event": list("12"), "hit": [0, 1]})
+    gap, n = scores.difference(a, b)
+    assert (gap.value, n, scores.accuracy(a).value) == (0.25, 2, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("ours", "verdict"),
+    [
+        ((0.01, 0.005, 0.015), "supported"),
+        ((0.0, -0.01, 0.01), "not supported"),
+        ((-0.01, -0.05, 0.03), "inconclusive"),
+        ((0.1, np.nan, np.nan), "inconclusive"),
+    ],
+)
+def test_the_rule_for_a_difference_of_two_points(ours, verdict):
+    assert verdicts.on_difference(Estimate(*ours), 0.02) == verdict
+
+
+@pytest.mark.parametrize(
+    ("value", "stand_in", "verdict"),
+    [
+        (0.90, True, "supported"),
+        (0.88, False, "inconclusive"),  # outside our own interval, but not the paper's
+        (0.85, False, "not supported"),
+        (0.85, True, "not testable here"),
+    ],
+)
+def test_the_rule_for_a_score(value, stand_in, verdict):
+    assert (
+        verdicts.on_score(Estimate(value, value - 0.02, value + 0.02), 0.917, 149, stand_in)
+        == verdict
+    )
+
+
+def made_up(study, experiment, accuracy, folds=10):
+    """Records whose errors are nested: a better model is right wherever a worse one is."""
+    corpus, records = study.corpus(experiment.dataset), []
+    luck = dict(
+        zip(corpus.entries, np.random.default_rng(0).random(len(corpus.entries)), strict=True)
+    )
+    for fold in range(folds):
+        spec = study.spec(experiment, fold)
+        test = partition(corpus.entries, "random", fold, train_folds=spec.train_folds).test
+        rows = np.eye(4)[[(corpus.labels.index(e.label) + (luck[e] > accuracy)) % 4 for e in test]]
+        attack = np.tile(np.eye(4)[3], (len(EPSILONS), len(test), 1))  # all become unverified
+        arrays = {"test": rows, "replies": np.stack([rows] * len(REPLIES)), "attack": attack}
+        axes = {"replies": REPLIES, "epsilons": EPSILONS}
+        records.append(Record(vars(spec), corpus.labels, [0.25] * 4, [], axes, {}, arrays))
+    return Result(experiment, corpus, records)
+
+
+def test_verdicts_follow_made_up_records():
+    study, full = Study("reference", "twitter16"), Experiment("twitter16")
+    accuracies = {
+        full: 0.8,
+        replace(full, variant="no-capsules"): 0.6,
+        replace(full, variant="no-ecl"): 0.8,
+        replace(full, variant="no-bertweet"): 0.5,
+        grid.at("twitter16", "intents", 8): 0.95,
+        **{replace(full, model=model): 0.5 for model in grid.BASELINES},
+        replace(full, model="cican-like"): 1.0,
+    }
+    results = {e: made_up(study, e, accuracy) for e, accuracy in accuracies.items()}
+    results[few] = made_up(study, few := replace(full, variant="no-icl"), 0.8, folds=1)
+    judged = claims(results, study)
+    found = dict(zip(judged.claim.str.removesuffix(" on Twitter16"), judged.verdict, strict=True))
+    expected = {
+        "IRDNet's accuracy is 0.909": "not testable here",
+        "IRDNet beats every baseline": "supported",
+        "IRDNet beats every baseline after four replies": "supported",
+        "BERTweet beats BERT": "not testable here",
+        "The capsules raise accuracy": "supported",
+        "The event-level loss raises accuracy": "not supported",
+        "The intent-level loss raises accuracy": "inconclusive",
+        "The BiLSTM raises accuracy": "not run yet",
+        "K = 4 is best": "not supported",
+        "Perturbation moves predictions to unverified": "supported",
+    }
+    assert {claim: found[claim] for claim in expected} == expected
+    assert len(judged) >= 15 and "stand-in" in judged.note[0]
+    assert f"{judged.measured[0]:.3f} on Twitter16" in findings.headline(scores.scores(results))
+
+    study.encoder = "vinai/bertweet-large@0123456789abcdef"
+    assert claims(results, study).verdict[0] == "not supported"
+    del results[replace(full, model="gacl")]
+    assert claims(results, study).verdict[1] == "inconclusive"
+    assert claims(results, Study("demo")).empty
+
+
+def test_only_irdnets_scores_include_can():
+    study, found = Study("reference", "twitter16"), {}
+    for model in ("irdnet", "bigcn"):
+        result = made_up(study, Experiment("twitter16", model=model), 1.0, folds=1)
+        rows = result.records[0].arrays["test"]
+        rows[:] = [0.97, 0.01, 0.01, 0.01]
+        rows[0] = [0.35, 0.33, 0.31, 0.01]
+        found[model] = scores.predictions(result).predicted[0]
+        assert effects.can_effect(result)["changed"] == 1
+    assert found == {"irdnet": "non-rumor", "bigcn": "false"}
+
+
+def test_the_published_table_against_itself():
+    rows = published.inconsistent_rows().set_index(["dataset", "model"])
+    assert rows.loc[("twitter16", "irdnet"), "above every F1"]
+    assert ("twitter15", "irdnet") not in rows.index
+
+
+def test_each_searched_default_is_the_winner_on_validation_data():
+    study = Study()
+    study.may_train = False
+    winners = scores.search(study.chapter("comparison")).query("chosen")
+    assert len(winners)
+    for model, candidate in winners[["model", "candidate"]].to_numpy():
+        assert resolve(model, grid.parse_settings(candidate.split("+"))) == resolve(model, {})
+
+
+def test_a_label_stays_text_in_a_page():
+    row = tables.markdown(pd.DataFrame({"label": ["<b>a|b</b>\n$x$"]})).splitlines()[-1]
+    assert row == r"| \<b\>a\|b\</b\> \$x\$ |"
