@@ -1,6 +1,7 @@
 """The ``irdnet`` command. Heavy imports wait until a command needs them."""
 
 import csv
+import io
 import json
 import os
 import re
@@ -190,6 +191,8 @@ def _tell(message: str) -> None:
 
 
 def main(command: typer.Typer = app) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         command()
         sys.stdout.flush()

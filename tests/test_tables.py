@@ -85,6 +85,12 @@ def test_date_spellings(spelling, tmp_path):
     assert read(write(tmp_path / "a.csv", rows)) == EXPECTED
 
 
+def test_a_spreadsheets_day_numbers_and_two_spellings_of_an_accent(tmp_path):
+    rows = [[1, "a", "caf\u00e9", 45364.375], [1, "b", "cafe\u0301", 45365]]
+    found = read(write(tmp_path / "a.csv", rows, ["thread_id", "text", "label", "time"]))
+    assert found == [Thread("1", (Post("a", 0, NINE), Post("b", 0, NINE + 15 * 3600)), "café")]
+
+
 def test_text_and_label_alone_with_other_names(tmp_path):
     path = write(tmp_path / "a.xlsx", [["one", True], [2, 0]], ["Tweet", "y"], [["A title"]])
     expected = [Thread("1", (Post("one"),), "true"), Thread("2", (Post("2"),), "0")]

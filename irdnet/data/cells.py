@@ -5,6 +5,7 @@ Each function raises ``ValueError`` with the cause; the caller adds the file and
 
 import math
 import re
+import unicodedata
 import warnings
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -29,8 +30,9 @@ def text(cell: object) -> str:
 
 
 def name(cell: object) -> str | None:
-    """A label or an event: letter case and a number's ``.0`` make no difference."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(text(cell).lower().split())) or None
+    """A label or an event: letter case, Unicode form and a number's ``.0`` make no difference."""
+    words = unicodedata.normalize("NFKC", text(cell)).lower().split()
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(words)) or None
 
 
 def identifier(cell: object) -> str | None:

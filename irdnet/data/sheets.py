@@ -121,7 +121,7 @@ def _numbered(
 
 
 def _json_lines(path: Path, text: str) -> Numbered:
-    with path.open(encoding="utf-8-sig", newline="\n") as file:
+    with path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(file, 1):
             if line.strip():
                 try:

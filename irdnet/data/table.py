@@ -41,7 +41,7 @@ class Table:
             raise IrdnetError(f"{path} is empty: it has no rows of posts.")
         self._name_threads()
         self._db.execute("CREATE INDEX by_thread ON posts (thread_id, number)")
-        self._time = self._date_order()
+        self._time = self._time_reading()
 
     def __iter__(self) -> Iterator[Thread]:
         rows = self._db.execute(
@@ -87,8 +87,10 @@ class Table:
         if number := self._first("thread_id IS NULL"):
             raise self._fault(number, cause)
 
-    def _date_order(self) -> str:
-        """The one reading of dates such as 01/02/2024 that suits the whole column."""
+    def _time_reading(self) -> str:
+        """The one reading of times such as 01/02/2024 or 45364.5 that suits the whole column."""
+        if not self._first("dated AND COALESCE(month_first, 0) NOT BETWEEN 30000 AND 60000"):
+            return "ROUND((month_first - 25569) * 86400)"  # a spreadsheet's days, 1982 to 2064
         not_month, not_day = (self._first(f"dated AND {c}_first IS NULL") for c in ("month", "day"))
         advice = "Write times as 2024-02-01 13:30"
         if not_month and not_day:

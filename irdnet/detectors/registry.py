@@ -51,7 +51,7 @@ MODELS = {
         "cican_like.CicanLike", 1, _loop(1e-3, 64, ner=NER_MODEL, **_EXTRACTOR), encoder=True
     ),
     "gacl": Model("gacl.GACL", 1, _loop(5e-4, 120, 1e-4, **_VIEWS), encoder=True),
-    "ragcl": Model("ragcl.RAGCL", 1, _loop(1e-3, 32)),
+    "ragcl": Model("ragcl.RAGCL", 1, _loop(3e-4, 32)),
     "majority": Model("majority.Majority", 1),
     "tfidf": Model("tfidf.Tfidf", 1, {"c": 10.0}),
     "probe": Model("probe.Probe", 1, {"c": 0.01}, encoder=True),
