@@ -165,6 +165,8 @@ def test_the_original_twitter_layout(tmp_path):
         Thread("731166399389962241", (Post('"a" b\u2028c', time=1463158628.686),), "true"),
         Thread("7", (Post("NA"),), "non-rumor"),
     ]
+    (tmp_path / "source_tweets.txt").write_text('731166399389962241\t"a"\n7\t"say ""b"""\t')
+    assert [thread.source.text for thread in read(tmp_path)] == ['"a"', 'say "b"']
     (tmp_path / "label.txt").write_text("true:7\nfalse:7\n")
     with pytest.raises(IrdnetError, match=r"label.txt, row 2: 7 has another value in row 1"):
         read(tmp_path)

@@ -29,6 +29,11 @@ def text(cell: object) -> str:
     return str(cell).encode(errors="replace").decode().replace("\r\n", "\n")
 
 
+def unquote(cell: str) -> str:
+    """Undo CSV quoting if the cell has that form, and leave any other quotes alone."""
+    return cell[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*+"', cell) else cell
+
+
 def name(cell: object) -> str | None:
     """A label or an event: letter case, Unicode form and a number's ``.0`` make no difference."""
     words = unicodedata.normalize("NFKC", text(cell)).lower().split()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from irdnet.data.archives import refuse_past_limit
+from irdnet.data.cells import unquote
 from irdnet.errors import IrdnetError
 
 HEADER_WITHIN = 30  # rows; what stands above the header is a title
@@ -100,10 +101,7 @@ def _delimited(path: Path, text: str) -> Numbered:
 
 
 def _split_bare(line: str) -> list[str]:
-    return [
-        cell[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*+"', cell) else cell
-        for cell in line.rstrip("\r\n").split("\t")
-    ]
+    return [unquote(cell) for cell in line.rstrip("\r\n").split("\t")]
 
 
 def _numbered(

@@ -102,10 +102,14 @@ def _by_id(path: Path, line: re.Pattern[str], form: str) -> dict[str, tuple[int,
         try:
             if not (text := raw.decode("utf-8-sig")).strip():
                 continue
-            if not (match := line.fullmatch(text)) or not (id_ := cells.identifier(match["id"])):
+            match = line.fullmatch(text.rstrip("\t"))
+            if not match or not (id_ := cells.identifier(cells.unquote(match["id"]))):
                 raise ValueError(f"expected {form}")
-            first, value = found.setdefault(id_, (number, cells.text(match["value"])))
-            if value != match["value"]:
+            # Quotes are ordinary characters here, unless a spreadsheet has evidently added them.
+            resaved = text.startswith('"') or '""' in text
+            given = cells.text(cells.unquote(match["value"]) if resaved else match["value"])
+            first, value = found.setdefault(id_, (number, given))
+            if value != given:
                 raise ValueError(f"{id_} has another value in row {first}")
         except ValueError as error:
             raise IrdnetError(f"{path}, row {number}: {error}.") from error
