@@ -50,11 +50,11 @@ MODELS = {
     "cican-like": Model(
         "cican_like.CicanLike", 1, _loop(1e-3, 64, ner=NER_MODEL, **_EXTRACTOR), encoder=True
     ),
-    "gacl": Model("gacl.GACL", 1, _loop(5e-4, 120, 1e-4, **_VIEWS), encoder=True),
+    "gacl": Model("gacl.GACL", 1, _loop(1.5e-3, 120, 1e-4, **_VIEWS), encoder=True),
     "ragcl": Model("ragcl.RAGCL", 1, _loop(3e-4, 32)),
     "majority": Model("majority.Majority", 1),
     "tfidf": Model("tfidf.Tfidf", 1, {"c": 10.0}),
-    "probe": Model("probe.Probe", 1, {"c": 0.01}, encoder=True),
+    "probe": Model("probe.Probe", 1, {"c": 1.0}, encoder=True),
     "timestamp": Model("timestamp.Timestamp", 1),
 }
 _MAY_BE_ZERO = {"weight_decay", "dropout", "contrastive_weight", "epsilon", "rate", "odds"}
