@@ -3,7 +3,7 @@
 import html
 import re
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 from irdnet.data.thread import Thread
 
@@ -24,6 +24,7 @@ def _characters() -> dict[int, str]:
     return names | str.maketrans(marks | {"\ufe0f": ""})
 
 
+@lru_cache(maxsize=1 << 16)  # every run and every cut of a thread asks again
 def normalize(text: str) -> str:
     """Lower-case a post, and replace links, @-names and emoji; a run of one of those counts once.
 
