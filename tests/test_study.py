@@ -143,6 +143,13 @@ def test_a_failed_run_is_reported_and_the_others_are_kept(executor, study):
     assert study.spec(TFIDF, 0) in study.store and study.spec(broken, 0) not in study.store
 
 
+def test_missing_data_fails_only_its_own_runs(study, tmp_path, empty_cache, monkeypatch):
+    monkeypatch.setenv("IRDNET_DATA_MIRROR", str(tmp_path))
+    with pytest.raises(IrdnetError, match=r"(?s)2 of 4 runs failed.*twitter16_labels.txt"):
+        study.results([Experiment("twitter16", model="probe"), TFIDF])
+    assert study.spec(TFIDF, 1) in study.store
+
+
 def test_killed_and_started_twice_no_run_is_lost_or_repeated(tmp_path):
     script = f"""
 import time

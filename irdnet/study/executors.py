@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -42,6 +43,7 @@ class Job:
             return
 
     def _train(self) -> None:
+        warm(self.spec, self.corpus)
         record, detector = evaluate(self.spec, self.corpus)
         self.store.write(self.spec, record)
         weights = cache_dir("models") / self.spec.key
@@ -54,11 +56,8 @@ def execute(jobs: Sequence[Job], executor: str) -> None:
     if not re.fullmatch(r"local|slurm|pool(:[1-9]\d*)?", executor):
         raise IrdnetError(f"The executor is local, pool, pool:N or slurm, not {executor!r}.")
     kind, _, count = executor.partition(":")
-    needs = {
-        (j.spec.data, j.spec.encoder, j.spec.rewrites, j.spec.settings.get("ner")): j for j in jobs
-    }
-    for job in needs.values():
-        warm(job.spec, job.corpus)
+    if kind != "local":  # otherwise several workers would encode the same posts at once
+        _warm_once(jobs)
     failures: dict[RunSpec, str] = {}
     # First leave the runs that another process is training, then wait for them or take them over.
     for wait in (False, True):
@@ -80,6 +79,15 @@ def execute(jobs: Sequence[Job], executor: str) -> None:
     if failures:
         kept = f"{len(failures)} of {len(jobs)} runs failed; the others are kept."
         raise IrdnetError("\n".join([kept, *failures.values()]))
+
+
+def _warm_once(jobs: Sequence[Job]) -> None:
+    def needs(spec: RunSpec) -> tuple[object, ...]:
+        return spec.data, spec.encoder, spec.rewrites, spec.settings.get("ner")
+
+    for job in {needs(job.spec): job for job in jobs}.values():
+        with suppress(IrdnetError):  # the runs concerned meet the fault again, and report it
+            warm(job.spec, job.corpus)
 
 
 def _local(jobs: list[Job]) -> Outcomes:
