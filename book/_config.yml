@@ -7,11 +7,23 @@ execute:
 parse:
   myst_enable_extensions: [colon_fence, dollarmath]
 sphinx:
-  extra_extensions: [sphinx-mathjax-offline]  # so that maths is typeset without a network
-  recursive_update: true
   config:
+    # Jupyter Book's own, less sphinx_thebe (a script error), plus MathJax served from disk.
+    extensions:
+      - sphinx_togglebutton
+      - sphinx_copybutton
+      - myst_nb
+      - jupyter_book
+      - sphinx_comments
+      - sphinx_external_toc
+      - sphinx.ext.intersphinx
+      - sphinx_design
+      - sphinx_book_theme
+      - sphinx-mathjax-offline
+    html_context:
+      default_mode: auto
     nb_render_markdown_format: myst
-    nb_code_prompt_show: Show the parameters and set-up
+    nb_code_prompt_show: Show the set-up
     myst_heading_anchors: 3
     html_theme_options:
       navbar_persistent: []

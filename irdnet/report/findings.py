@@ -54,7 +54,8 @@ def headline(scores: pd.DataFrame) -> str:
 
 
 def best_rival(scores: pd.DataFrame) -> str:
-    rivals = _default(scores).query("model not in ('irdnet', 'timestamp') and split == 'random'")
+    rivals = _default(scores).query("model not in ('irdnet', 'majority', 'timestamp')")
+    rivals = rivals[rivals.split == "random"]
     rivals = rivals[rivals.folds == rivals.groupby("dataset").folds.transform("max")]
     parts = [
         f"{_name(row.model)} on {_name(row.dataset)} ({row.accuracy:.3f})"
@@ -111,6 +112,12 @@ def resolution(claims: pd.DataFrame) -> str:
         "Inconclusive is no refutation: with these threads, the smallest difference that such a "
         f"comparison could detect is {' to '.join(ends)}."
     )
+
+
+def meaning(claims: pd.DataFrame) -> str:
+    if claims.empty or verdicts.NOT_SUPPORTED not in set(claims.verdict):
+        return ""
+    return "Not supported means that our interval excludes an effect of the published size."
 
 
 def answer(scores: pd.DataFrame, claims: pd.DataFrame) -> str:

@@ -52,7 +52,7 @@ def evidence(study: Study, results: Results, chapter: str = "") -> None:
     judged = claims(results, study)
     if chapter and not judged.empty:
         judged = judged[judged.chapter == chapter]
-    say(findings.tally(judged), findings.resolution(judged))
+    say(findings.tally(judged), findings.meaning(judged), findings.resolution(judged))
     if not judged.empty:
         caption = "Differences are in accuracy, with 95% intervals adjusted for the comparisons."
         table(tables.verdicts(judged), caption)

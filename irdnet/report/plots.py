@@ -105,6 +105,8 @@ def lines(
                 panel.vlines(x, part.low, part.high, color=COLOURS[i % 7], alpha=0.5)
         if stepped:
             panel.set_xticks(range(len(points)), [f"{point:g}" for point in points])
+        else:
+            panel.locator_params("x", integer=True)
         panel.set_xlabel(xlabel)
     axes[0].set_ylabel(ylabel)
     return _legend(figure)

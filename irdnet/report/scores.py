@@ -12,7 +12,7 @@ from irdnet.can import alternating_normalization
 from irdnet.detectors.registry import lookup
 from irdnet.report import published
 from irdnet.statistics import Estimate
-from irdnet.study.grid import Experiment
+from irdnet.study.grid import SEARCH, Experiment
 from irdnet.study.study import Result
 
 Results = Mapping[Experiment, Result]
@@ -154,7 +154,7 @@ def validation_accuracy(result: Result) -> float:
 
 
 def search(results: Results) -> pd.DataFrame:
-    """Each candidate's validation accuracy; the best is chosen, and ties go to the lower loss."""
+    """The finished searches. The best validation accuracy wins; ties go to the lower loss."""
     rows = []
     for experiment, result in results.items():
         if result and experiment.single_fold and experiment.variant != "printed":
@@ -163,6 +163,8 @@ def search(results: Results) -> pd.DataFrame:
             loss = -np.log(record.probabilities("validation")[truth].clip(1e-7)).mean()
             rows.append((experiment.model, experiment.variant, validation_accuracy(result), loss))
     frame = pd.DataFrame(rows, columns=["model", "candidate", "accuracy", "loss"])
+    complete = frame.groupby("model").model.transform("size") == frame.model.map(SEARCH).map(len)
+    frame = frame[complete]
     best = frame.sort_values(["accuracy", "loss"], ascending=[False, True]).groupby("model").head(1)
     return frame.assign(chosen=frame.index.isin(best.index))
 
