@@ -16,6 +16,7 @@ from irdnet.data.download import Remote, fetch
 from irdnet.data.duplicates import near_duplicate_groups
 from irdnet.data.folds import Entry, assign, entries, partition, rotations
 from irdnet.data.thread import fingerprint
+from irdnet.data.twitter import posting_time
 from irdnet.study import manifest
 
 CONTENT = b"the whole file\n" * 100
@@ -136,7 +137,15 @@ def test_the_manifests_folds_are_still_what_the_code_deals(name):
         line.split(",") for line in (manifest.folder() / f"{name}.csv").read_text().splitlines()
     )
     for split in manifest.LISTED[name]:
-        assert assign(rows, split) == {line[0]: int(line[head.index(split)]) for line in lines}
+        assert assign(rows, split) == {
+            line[0]: int(line[head.index(f"{split} fold")]) for line in lines
+        }
+
+
+def test_the_manifest_gives_back_each_threads_own_event_and_time():
+    rows = manifest.listing("twitter16").entries
+    assert len({row.event for row in rows}) == 182
+    assert all(row.time == posting_time(row.id) for row in rows)
 
 
 def test_the_fingerprint_ignores_order_and_nothing_else(threads):

@@ -79,7 +79,6 @@ def closeness(corpus: Corpus, encoder: str) -> dict[str, float]:
         **counts,
         "word overlap with the post": float(np.mean(words)),
         "cosine with the post": float(own.mean()),
-        "cosine with a random post": float((b @ a.mean(0)).mean()),
     }
 
 
@@ -107,7 +106,8 @@ def _by_corpus(
         )
         for corpus in corpora
     }
-    return pd.DataFrame(columns, dtype=object).rename_axis("measure").reset_index()
+    table = pd.DataFrame({name: pd.Series(facts, dtype=object) for name, facts in columns.items()})
+    return table.rename_axis("measure").reset_index()
 
 
 def overlap_table(study: Study) -> pd.DataFrame:

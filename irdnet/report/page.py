@@ -54,5 +54,5 @@ def evidence(study: Study, results: Results, chapter: str = "") -> None:
         judged = judged[judged.chapter == chapter]
     say(findings.tally(judged), findings.meaning(judged), findings.resolution(judged))
     if not judged.empty:
-        caption = "Differences are in accuracy, with 95% intervals adjusted for the comparisons."
+        caption = "Figures are shares of threads; 95% intervals are adjusted for the comparisons."
         table(tables.verdicts(judged), caption)

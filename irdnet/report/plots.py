@@ -88,7 +88,7 @@ def lines(
     stepped: bool = True,
 ) -> Figure | None:
     """A line per value of ``by`` along ``x``. ``stepped`` spaces the points evenly."""
-    if frame.empty or y not in frame:
+    if frame.empty or y not in frame or frame.groupby("dataset").x.nunique().max() < 2:
         return None
     frame = frame.dropna(subset=y)
     datasets, series = list(frame.dataset.unique()), list(frame[by].unique())

@@ -74,7 +74,10 @@ def class_f1(frame: pd.DataFrame) -> pd.DataFrame:
 
 def by_split(frame: pd.DataFrame) -> pd.DataFrame:
     """A row per model and a column per split."""
-    sizes = [f"; {folds}, {n:,}" for folds, n in frame[["folds", "n"]].to_numpy()]
+    sizes = [
+        f" ({folds}\u00a0fold{'s' * (folds > 1)}, n\u00a0=\u00a0{n:,})"
+        for folds, n in frame[["folds", "n"]].to_numpy().tolist()
+    ]
     cells = pd.Series(intervals(frame, "accuracy", "low", "high"), frame.index) + sizes
     table = frame.assign(cell=cells.where(frame.folds > 0, "not run yet"))
     return (

@@ -53,8 +53,8 @@ def write(pinned_encoder: str) -> None:
         rewrites = corpus.rewrites_fingerprint if name in BENCHMARKS else None
         datasets[name] = {"fingerprint": corpus.fingerprint, "rewrites": rewrites}
         folds = [assign(corpus.entries, split) for split in splits]
-        table = io.StringIO()
+        header, table = [*Entry._fields, *(f"{split} fold" for split in splits)], io.StringIO()
         rows = ([*entry, *(fold[entry.id] for fold in folds)] for entry in corpus.entries)
-        csv.writer(table, lineterminator="\n").writerows([[*Entry._fields, *splits], *rows])
+        csv.writer(table, lineterminator="\n").writerows([header, *rows])
         write_atomic(folder() / f"{name}.csv", table.getvalue().encode())
     write_json("manifest", {"encoder": pinned_encoder, "datasets": datasets})
