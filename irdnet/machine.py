@@ -1,5 +1,6 @@
 """Facts about the computer and the code, for a run's record."""
 
+import ctypes
 import os
 import platform
 import re
@@ -19,6 +20,14 @@ def cores() -> int:
 
 def processor() -> str:
     return _from_proc("cpuinfo", r"model name\s*: (.+)") or platform.machine()
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks. By default each training step gets fresh pages, slowly."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt, trim_threshold, mmap_max = ctypes.CDLL(None).mallopt, -1, -4
+        mallopt(trim_threshold, 2**31 - 1)
+        mallopt(mmap_max, 0)
 
 
 def reset_peak_memory() -> None:

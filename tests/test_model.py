@@ -66,7 +66,11 @@ def test_a_batch_gives_the_literal_equations_of_each_sequence_alone(lengths):
 @pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU])
 def test_the_stepwise_recurrence_is_torchs(kind):
     layer, (e, layout) = Bidirectional(kind, WIDTH, 4), batch(sequences())
-    assert_close(layer(e, layout), layer.rnn(PackedSequence(e, layout.batch_sizes))[0].data)
+    inputs = [e.requires_grad_(), *layer.parameters()]
+    ours, torchs = layer(e, layout), layer.rnn(PackedSequence(e, layout.batch_sizes))[0].data
+    assert_close(ours, torchs)
+    direction = torch.randn_like(ours)
+    assert_close(*(torch.autograd.grad(states, inputs, direction) for states in (ours, torchs)))
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ led by the entities merges them.
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from irdnet.data.thread import Thread
 from irdnet.detectors.forest import Forest, parents
 from irdnet.detectors.neural import NeuralDetector
 from irdnet.detectors.vectors import ReadsEncoder
+from irdnet.device import Hardware
 from irdnet.features.entities import entities
 from irdnet.model.config import Config
 from irdnet.model.dropout import drop_out
@@ -39,9 +41,7 @@ class Net(nn.Module):
 
     def forward(self, batch: tuple[Tensor, Layout, Tensor, Forest, Tensor, Tensor]) -> Tensor:
         e, layout, nodes, forest, mentions, is_post = batch
-        x = self.narrow(
-            drop_out(nodes, self.extractor.dropout, self.training)
-        )  # the posts and entities of every thread
+        x = self.narrow(drop_out(nodes, self.extractor.dropout, self.training))  # posts, entities
         replies = torch.cat([forest.edges, forest.edges.flip(0)], dim=1)
         paths = (
             self.to_posts(self.to_entities(x, mentions).relu(), mentions.flip(0)),
@@ -52,10 +52,14 @@ class Net(nn.Module):
         query = self.query(global_mean_pool(x[~is_post], owner[~is_post], threads))
         weights = ((pooled * query).sum(-1, keepdim=True) / WIDTH**0.5).softmax(0)
         merged = (weights * pooled).sum(0)
-        return self.classifier(torch.cat([self.extractor(e, layout)[0], merged], dim=1))
+        with Hardware.detect().autocast() if self.training else nullcontext():
+            semantics = self.extractor(e, layout)[0]
+        return self.classifier(torch.cat([semantics.float(), merged], dim=1))
 
 
 class CicanLike(ReadsEncoder, NeuralDetector):
+    mixed_precision = True
+
     def _observe(self, train: list[Thread], others: list[Thread]) -> None:
         self.measure(np.concatenate(pieces) for pieces in self.sequences(train))
 

@@ -43,7 +43,7 @@ class WordEncoder(nn.Module):
             return torch.zeros(0, 2 * WIDTH, device=device)
         layout = Layout.of([len(sentence) for sentence in sentences], device, slack=0.4)
         ids = torch.tensor(list(chain(*sentences)))[layout.rows].to(device)
-        blocks = layout.rectangles(self.gru(self.embed(ids), layout))
+        blocks = layout.rectangles(layout.unpack(self.gru(self.embed(ids), layout)))
         return layout.join([attend(states, self.score(states), mask) for states, mask in blocks])
 
 
@@ -67,7 +67,7 @@ class Net(nn.Module):
         counts = [len(sentences) for sentences in sources]
         rows = self.source_words(list(chain(*sources)))
         layout = Layout.of(counts, rows.device)
-        s = rectangle(self.sentences(rows[layout.rows], layout)[layout.rows.argsort()], counts)
+        s = rectangle(layout.unpack(self.sentences(rows[layout.rows], layout)), counts)
         c = rectangle(self.comment_words(list(chain(*comments))), [len(c) for c in comments])
         return self.classifier(self.co_attention(*s, *c))
 

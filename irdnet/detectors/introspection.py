@@ -35,11 +35,10 @@ def read(detector: IRDNet, threads: Sequence[Thread]) -> Iterator[Reading]:
     encoder = network.intent_encoder
     for batch in in_batches([prepare(thread) for thread in threads]):
         with torch.no_grad():
-            e, layout = pack(detector.sequences(batch), detector.device)
-            blocks = network.extractor(e, layout)[1]
-            ranked = [row[real][None] for block in blocks for row, real in zip(*block, strict=True)]
-        for thread, place in zip(batch, layout.restore.tolist(), strict=True):
-            states = ranked[place]
+            sequences = detector.sequences(batch)
+            rows = network.extractor(*pack(sequences, detector.device))[1][None]
+        lengths = [sum(map(len, pieces)) for pieces in sequences]
+        for thread, states in zip(batch, rows.split(lengths, dim=1), strict=True):
             mask = torch.ones(states.shape[:2], dtype=torch.bool, device=states.device)
             with torch.no_grad():
                 narrow = encoder.narrow(states)

@@ -22,6 +22,8 @@ from irdnet.model.network import Network
 
 
 class IRDNet(ReadsEncoder, NeuralDetector):
+    mixed_precision = True
+
     @property
     def config(self) -> Config:
         return Config(**{field.name: self.settings[field.name] for field in fields(Config)})
@@ -68,9 +70,6 @@ class IRDNet(ReadsEncoder, NeuralDetector):
 
     def _optimizer(self) -> torch.optim.Optimizer:
         return torch.optim.AdamW(self.network.parameters(), **self._rates(), fused=True)
-
-    def hardware(self) -> dict[str, str]:
-        return super().hardware() | {"precision": Hardware.detect().precision}
 
     def attack(self, threads: Sequence[Thread], epsilons: Sequence[float]) -> np.ndarray:
         """Appendix C: probabilities after FGSM against each thread's label, per epsilon."""

@@ -22,6 +22,8 @@ PREDICTION_BATCH = 128
 class NeuralDetector(Detector):
     """A subclass says how threads become examples and batches, and builds the network."""
 
+    mixed_precision = False  # whether its training uses bfloat16 where the hardware has it
+
     def _observe(self, train: list[Thread], others: list[Thread]) -> None:
         """Put into ``state`` and ``arrays`` what is fitted before training, such as words."""
 
@@ -71,7 +73,9 @@ class NeuralDetector(Detector):
         return network.to(self.device)
 
     def hardware(self) -> dict[str, str]:
-        return {"device": Hardware.detect().name, "precision": "float32"}
+        found = Hardware.detect()
+        precision = found.precision if self.mixed_precision else "float32"
+        return {"device": found.name, "precision": precision}
 
     def stepper(self, train: list[Thread], others: list[Thread]) -> loop.Step:
         """Start afresh on prepared threads, and return the step that the loop repeats."""

@@ -1,15 +1,18 @@
 """Eq. 2 to 5: n-gram capsules and dynamic routing."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from irdnet.model.config import Config
+from irdnet.model.layout import Layout
 
 
 def squash(u: Tensor) -> Tensor:
     """Eq. 2: keep each vector's direction, and bring its length into [0, 1)."""
-    length = torch.linalg.vector_norm(u.float(), dim=-1, keepdim=True)
+    length = torch.linalg.vector_norm(u, dim=-1, keepdim=True).float()
     return u * (length / (1 + length**2)).to(u.dtype)
 
 
@@ -40,17 +43,20 @@ class CapsuleLayer(nn.Module):
         shape = (len(config.kernels), config.capsules, config.filters, config.capsule_width)
         self.projection = nn.Parameter(torch.randn(shape) * config.filters**-0.5)
 
-    def primary(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        """A squashed capsule per n-gram (B x G x T x F), and which n-grams lie inside the text."""
-        steps, reach = mask.shape[1], max(self.kernels) - 1
-        states, mask = functional.pad(states, (0, 0, 0, reach)), functional.pad(mask, (0, reach))
-        shifted = [states[:, j : j + steps] for j in range(reach + 1)]
-        u = [
-            convolution(torch.cat(shifted[:k], dim=2))
-            for k, convolution in zip(self.kernels, self.convolutions, strict=True)
-        ]
-        inside = [mask[:, k - 1 : k - 1 + steps] for k in self.kernels]
-        return squash(torch.stack(u, 1)), torch.stack(inside, 1)
+    def primary(self, states: Tensor, layout: Layout) -> Iterator[tuple[Tensor, Tensor]]:
+        """Per block: a squashed capsule per n-gram (B x G x T x F), and which are in the text."""
+        reach = max(self.kernels) - 1
+        line = functional.pad(states, (0, 0, 0, reach))[None, None].movedim(3, 1)
+        by_kernel = []
+        for k, linear in zip(self.kernels, self.convolutions, strict=True):
+            weight = linear.weight.unflatten(1, (1, k, -1)).movedim(3, 1)
+            u = functional.conv2d(line, weight, linear.bias).movedim(1, 3).flatten(0, 2)
+            by_kernel.append([block for block, _ in layout.rectangles(squash(u))])
+        for mask, *blocks in zip(layout.masks, *by_kernel, strict=True):
+            inside = [functional.pad(mask, (0, k - 1))[:, k - 1 :] for k in self.kernels]
+            yield torch.stack(blocks, 1), torch.stack(inside, 1)
 
-    def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        return route(*self.primary(states, mask), self.projection, self.rounds)
+    def forward(self, states: Tensor, layout: Layout) -> Tensor:
+        """The output capsules of each sequence (B x J x D), from its states laid end to end."""
+        blocks = self.primary(states, layout)
+        return layout.join([route(*block, self.projection, self.rounds)[0] for block in blocks])

@@ -10,28 +10,27 @@ from torch import Tensor
 
 @dataclass(frozen=True)
 class Layout:
-    """Rows run by time step and, within a step, from the longest sequence to the shortest.
+    """Packed rows run by time step and, within a step, from the longest sequence to the shortest.
 
-    That is the order of torch's ``PackedSequence``. Layers that need a rectangle get several
-    small ones, each holding sequences of nearly one length.
+    That is the order of torch's ``PackedSequence``. Convolutions read the sequences end to end.
+    Layers that need a rectangle get several small ones, each of sequences of nearly one length.
     """
 
     batch_sizes: Tensor  # T: how many sequences reach each step
-    rows: Tensor  # N: each row's place when the sequences are laid end to end
-    cells: Tensor  # the row behind each cell of the rectangles
+    rows: Tensor  # N: each packed row's place when the sequences are laid end to end
+    cells: Tensor  # the end-to-end row behind each cell of the rectangles
     masks: tuple[Tensor, ...]  # per rectangle, b x t: False at padding
     restore: Tensor  # B: each sequence's place in the rectangles
 
     @classmethod
-    def of(cls, lengths: Sequence[int], device: torch.device, slack: float = 0.15) -> "Layout":
+    def of(cls, lengths: Sequence[int], device: torch.device, slack: float = 0.3) -> "Layout":
         """``slack`` is the largest share of a sequence that may be padding; 1 gives one block."""
         sizes = np.asarray(lengths)
         order = np.argsort(-sizes, kind="stable")
         ranked = sizes[order]
         real = np.arange(ranked[0]) < ranked[:, None]  # B x T
         step, sequence = np.nonzero(real.T)
-        row_at = np.zeros(real.shape, dtype=np.int64)
-        row_at[sequence, step] = np.arange(len(step))
+        row_at = ((np.cumsum(sizes) - sizes)[order, None] + np.arange(ranked[0])) * real
 
         blocks, start = [], 0
         while start < len(ranked):
@@ -40,14 +39,18 @@ class Layout:
             start = end
         return cls(
             batch_sizes=torch.from_numpy(real.sum(axis=0)),
-            rows=torch.from_numpy((np.cumsum(sizes) - sizes)[order][sequence] + step),
+            rows=torch.from_numpy(row_at[sequence, step]),
             cells=torch.from_numpy(np.concatenate([row_at[b].ravel() for b in blocks])).to(device),
             masks=tuple(torch.from_numpy(real[block].copy()).to(device) for block in blocks),
             restore=torch.from_numpy(np.argsort(order)).to(device),
         )
 
+    def unpack(self, packed: Tensor) -> Tensor:
+        """The same rows with the sequences end to end, in the order in which they were given."""
+        return packed.index_select(0, self.rows.argsort().to(packed.device))
+
     def rectangles(self, rows: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
-        """Each block as b x t x width, with its mask. Padding cells hold arbitrary values."""
+        """End-to-end rows as blocks of b x t x width, with masks. Padding holds any values."""
         blocks = rows.index_select(0, self.cells).split([mask.numel() for mask in self.masks])
         for block, mask in zip(blocks, self.masks, strict=True):
             yield block.view(*mask.shape, -1), mask
@@ -60,7 +63,7 @@ class Layout:
 def pack(sequences: Sequence[Sequence[np.ndarray]], device: torch.device) -> tuple[Tensor, Layout]:
     """The float32 matrix and layout of sequences, each given as pieces to be put end to end."""
     lengths = [sum(map(len, pieces)) for pieces in sequences]
-    layout = Layout.of(lengths, device, slack=0.15 if device.type == "cpu" else 1)
+    layout = Layout.of(lengths, device, slack=0.3 if device.type == "cpu" else 1)
     rows = torch.from_numpy(np.concatenate([piece for pieces in sequences for piece in pieces]))
     return rows.index_select(0, layout.rows).to(device).float(), layout
 

@@ -43,18 +43,17 @@ class SemanticExtractor(nn.Module):
     def standardize(self, mean: np.ndarray, spread: np.ndarray) -> None:
         self.mean, self.spread = torch.tensor(mean), torch.tensor(spread)
 
-    def forward(self, e: Tensor, layout: Layout) -> tuple[Tensor, list[tuple[Tensor, Tensor]]]:
-        """A vector per sequence, and the states H as rectangles with their masks."""
-        x = drop_out((e - self.mean).div_(self.spread), self.dropout, self.training)
+    def forward(self, e: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
+        """A vector per sequence, and the states H with the sequences end to end."""
+        x = (e - self.mean).div_(self.spread)
+        if torch.is_autocast_enabled(e.device.type):  # now, rather than once for each product
+            x = x.to(torch.get_autocast_dtype(e.device.type))
+        x = drop_out(x, self.dropout, self.training)
         recurrent = isinstance(self.sequential, Bidirectional)
-        states = self.sequential(x, layout) if recurrent else self.sequential(x)
-        blocks = list(layout.rectangles(states))
-        return layout.join([self.pool(*block) for block in blocks]), blocks
-
-    def pool(self, states: Tensor, mask: Tensor) -> Tensor:
+        states = layout.unpack(self.sequential(x, layout) if recurrent else self.sequential(x))
         if self.capsules is None:
-            return masked_mean(states, mask)
-        return self.capsules(states, mask)[0].flatten(1)
+            return layout.join([masked_mean(*b) for b in layout.rectangles(states)]), states
+        return self.capsules(states, layout).flatten(1), states
 
 
 class Network(nn.Module):
@@ -69,9 +68,10 @@ class Network(nn.Module):
         self.intent_encoder = IntentEncoder(2 * config.hidden, config)
 
     def forward(self, e: Tensor, layout: Layout, with_intents: bool = False) -> Output:
-        semantics, blocks = self.extractor(e, layout)
+        semantics, states = self.extractor(e, layout)
         features, intents = semantics, None
         if with_intents or self.config.intent_head:
+            blocks = layout.rectangles(states)
             intents = layout.join([self.intent_encoder(*block) for block in blocks]).float()
             if self.config.intent_head:
                 features = torch.cat([semantics, intents.flatten(1)], 1)

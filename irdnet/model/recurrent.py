@@ -6,6 +6,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import PackedSequence
 
 from irdnet.model.layout import Layout
+from irdnet.model.lstm import recur
 
 
 class Bidirectional(nn.Module):
@@ -31,26 +32,20 @@ class Bidirectional(nn.Module):
             getattr(self.rnn, f"{name}_l0{direction}")
             for name in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
         )
+        if isinstance(self.rnn, nn.LSTM):
+            inputs = functional.linear(e, w_in, b_in + b_state)  # every step's in one product
+            return recur(inputs, w_state, sizes, reverse=bool(direction))
         order = -1 if direction else 1
-        cell = _lstm_cell if isinstance(self.rnn, nn.LSTM) else _gru_cell
-        steps = functional.linear(e, w_in, b_in).split(sizes)  # every step's input in one product
-        h = c = e.new_zeros(0, self.rnn.hidden_size, dtype=torch.float32)
-        states = []
-        for step in steps[::order]:
+        h, states = e.new_zeros(0, self.rnn.hidden_size), []
+        for step in functional.linear(e, w_in, b_in).split(sizes)[::order]:
             if len(step) != len(h):  # sequences end going forward, and begin going backward
-                h, c = (functional.pad(x, (0, 0, 0, len(step) - len(x))) for x in (h, c))
-            h, c = cell(step.float(), functional.linear(h, w_state, b_state).float(), h, c)
+                h = functional.pad(h, (0, 0, 0, len(step) - len(h)))
+            h = _gru_cell(step, functional.linear(h, w_state, b_state), h)
             states.append(h)
         return torch.cat(states[::order])
 
 
-def _lstm_cell(new: Tensor, old: Tensor, _h: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
-    i, f, g, o = old.add_(new).chunk(4, dim=1)
-    c = torch.addcmul(f.sigmoid() * c, i.sigmoid(), g.tanh())
-    return o.sigmoid() * c.tanh(), c
-
-
-def _gru_cell(new: Tensor, old: Tensor, h: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
+def _gru_cell(new: Tensor, old: Tensor, h: Tensor) -> Tensor:
     (new_gates, new_n), (old_gates, old_n) = (x.split(2 * h.shape[1], dim=1) for x in (new, old))
     reset, update = (new_gates + old_gates).sigmoid().chunk(2, dim=1)
-    return torch.lerp(torch.addcmul(new_n, reset, old_n).tanh(), h, update), c
+    return torch.lerp(torch.addcmul(new_n, reset, old_n).tanh(), h, update)

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from irdnet.errors import IrdnetError
+from irdnet.machine import keep_freed_memory
 from irdnet.progress import progress
 
 Step = Callable[[list[int]], dict[str, Tensor]]
@@ -39,6 +40,7 @@ def epoch(
     network: nn.Module, optimizer: torch.optim.Optimizer, step: Step, batches: list[list[int]]
 ) -> Iterator[dict[str, float]]:
     """Take one optimiser step per batch, and yield its loss terms."""
+    keep_freed_memory()
     network.train()
     for batch in batches:
         optimizer.zero_grad()
