@@ -49,20 +49,23 @@ class Detector(ABC):
                 raise IrdnetError(f"Thread {thread.id} has none of the labels {self.labels}.")
         self.prior = (np.bincount(self.targets(train)) / len(train)).tolist()
         unseen = [t.unlabelled() for t in held_out] if self.transductive else []
-        self._fit(*([prepare(t) for t in part] for part in (train, validation, unseen)))
+        self._fit(*([self._prepare(t) for t in part] for part in (train, validation, unseen)))
         return self
 
     def predict(self, threads: Sequence[Thread]) -> np.ndarray:
         """A row of probabilities per thread, in the order of ``labels``."""
         if not threads:
             return np.empty((0, len(self.labels)))
-        return self._predict([prepare(t.unlabelled()) for t in threads])
+        return self._predict([self._prepare(t.unlabelled()) for t in threads])
 
     def targets(self, threads: Sequence[Thread]) -> np.ndarray:
         return np.array([self.labels.index(str(t.label)) for t in threads])
 
     def hardware(self) -> dict[str, str]:
         return {"device": processor(), "precision": "float64"}
+
+    def _prepare(self, thread: Thread) -> Thread:
+        return prepare(thread)
 
     @abstractmethod
     def _fit(self, train: list[Thread], validation: list[Thread], unseen: list[Thread]) -> None: ...

@@ -9,6 +9,7 @@ from typing import Any
 
 from irdnet.detectors.base import Detector
 from irdnet.errors import IrdnetError
+from irdnet.features.pretrained import SENTENCE_ENCODERS
 from irdnet.features.rewrites import Rewrites
 from irdnet.model.config import Config
 
@@ -25,6 +26,11 @@ class Model:
     # A setting added after runs were recorded, with the value at which the model behaves as
     # before. At that value it stays out of the key, and the old records remain valid.
     added: Mapping[str, Any] = field(default_factory=dict)
+    # Its own for sources and for replies, in place of the book's, unless the user names another.
+    own_encoders: tuple[str, ...] = ()
+
+    def reply_encoder(self, encoder: str) -> str:
+        return self.own_encoders[1] if encoder in self.own_encoders[:1] else encoder
 
 
 def _loop(lr: float, batch: int, decay: float = 0.0, **more: Any) -> dict[str, Any]:
@@ -56,6 +62,14 @@ MODELS = {
     "tfidf": Model("tfidf.Tfidf", 1, {"c": 10.0}),
     "probe": Model("probe.Probe", 1, {"c": 1.0}, encoder=True),
     "timestamp": Model("timestamp.Timestamp", 1),
+    "blend": Model(
+        "blend.Blend",
+        1,
+        dict.fromkeys(("memory", "generalist", "meaning", "replies", "event_weights"), True)
+        | {"names": False, "memory_penalty": 0.05, "generalist_penalty": 1.5},
+        encoder=True,
+        own_encoders=SENTENCE_ENCODERS,
+    ),
 }
 _MAY_BE_ZERO = {"weight_decay", "dropout", "contrastive_weight", "epsilon", "rate", "odds"}
 

@@ -37,6 +37,11 @@ def normalize(text: str) -> str:
     return _REPEAT.sub(r"\1", " ".join(text.split()))
 
 
+def mentions(text: str) -> list[str]:
+    """The @-names that normalising hides."""
+    return _MENTION.findall(text.lower())
+
+
 def prepare(thread: Thread) -> Thread:
     """The thread as every model sees it: the first replies, normalised."""
     posts = thread.first(MAX_REPLIES).posts

@@ -13,6 +13,10 @@ from irdnet.files import digest
 PAPER_ENCODER = "vinai/bertweet-large"
 STAND_IN_ENCODER = "FacebookAI/roberta-large@722cf37b1afa9454edce342e7895e588b6ff1d59"
 PLAIN_ENCODER = "google-bert/bert-base-uncased@86b5e0934494bd15c9632b12f734a8a67f723594"
+SENTENCE_ENCODERS = (
+    "sentence-transformers/all-mpnet-base-v2@e8c3b32edf5434bc2275fc9bab85f82640a19130",
+    "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+)
 DEMO_ENCODER = "demo@1"
 
 

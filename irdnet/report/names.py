@@ -15,6 +15,7 @@ _SHOWN = {
     "gacl": "GACL",
     "ragcl": "RAGCL",
     "tfidf": "TF-IDF",
+    "blend": "Blend",
     "cross_entropy": "cross-entropy",
     "default": "full model",
     "no-bertweet": "BERT as encoder",
@@ -23,6 +24,12 @@ _SHOWN = {
     "no-ihclm": "w/o IHCLM",
     "no-ecl": "w/o ECL",
     "no-icl": "w/o ICL",
+    "no-memory": "w/o the memory",
+    "no-generalist": "w/o the generalist",
+    "no-meaning": "w/o sentence vectors",
+    "no-replies": "w/o replies",
+    "no-event-weights": "w/o equal events",
+    "names": "with @-names",
 }
 
 

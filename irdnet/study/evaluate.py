@@ -9,7 +9,7 @@ import numpy as np
 from irdnet import machine
 from irdnet.data.thread import Thread
 from irdnet.detectors.base import Detector
-from irdnet.detectors.registry import create
+from irdnet.detectors.registry import create, lookup
 from irdnet.features.normalize import prepare
 from irdnet.study.corpus import Corpus
 from irdnet.study.spec import RunSpec
@@ -33,7 +33,11 @@ def warm(spec: RunSpec, corpus: Corpus) -> None:
         texts.update(*entities(sources, spec.settings["ner"]).values())
     if spec.rewrites:
         sources = {view for source in sources for view in corpus.rewrites.views(source)}
-    Encoder(spec.encoder).encode(sources, texts)
+    if (model := lookup(spec.model)).own_encoders:
+        Encoder(spec.encoder).encode(means=sources)
+        Encoder(model.reply_encoder(spec.encoder)).encode(means=texts)
+    else:
+        Encoder(spec.encoder).encode(sources, texts)
 
 
 def evaluate(spec: RunSpec, corpus: Corpus, curves: bool = True) -> tuple[Record, Detector]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from irdnet.detectors.registry import lookup
 from irdnet.errors import IrdnetError
 from irdnet.files import cache_dir, digest
 from irdnet.machine import cores
@@ -83,7 +84,8 @@ def execute(jobs: Sequence[Job], executor: str) -> None:
 
 def _warm_once(jobs: Sequence[Job]) -> None:
     def needs(spec: RunSpec) -> tuple[object, ...]:
-        return spec.data, spec.encoder, spec.rewrites, spec.settings.get("ner")
+        own = lookup(spec.model).own_encoders
+        return spec.data, spec.encoder, own, spec.rewrites, spec.settings.get("ner")
 
     for job in {needs(job.spec): job for job in jobs}.values():
         with suppress(IrdnetError):  # the runs concerned meet the fault again, and report it

@@ -17,7 +17,15 @@ INTENTS = (1, 2, 4, 8, 20)
 WEIGHTS = (0, 0.01, 0.05, 0.2, 1)
 TRAIN_FOLDS = (1, 3, 5, 7)
 RATIO_MODELS = ("irdnet", "bigcn", "textgcn", "gacl", "tfidf")
-PHEME_MODELS = (*FLOORS, "gru-rnn", "rvnn", "bigcn", "textgcn", "gacl", "ragcl")
+PHEME_MODELS = (*FLOORS, "gru-rnn", "rvnn", "bigcn", "textgcn", "gacl", "ragcl", "blend")
+BLEND_VARIANTS = {
+    "no-memory": {"memory": False},
+    "no-generalist": {"generalist": False},
+    "no-meaning": {"meaning": False},
+    "no-replies": {"replies": False},
+    "no-event-weights": {"event_weights": False},
+    "names": {"names": True},
+}
 
 VARIANTS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -36,6 +44,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
         "max_epochs": 300,
         "stop_on": "loss",
     },
+    **BLEND_VARIANTS,
 }
 # Where a model's own paper gives a setting per data set.
 BY_DATASET: dict[tuple[str, str], dict[str, Any]] = {
@@ -135,6 +144,17 @@ def pheme(dataset: str) -> list[Experiment]:
     ]
 
 
+def _blend(dataset: str) -> list[Experiment]:
+    return [
+        experiment
+        for split in ("random", "event")
+        for experiment in (
+            *_models(dataset, split),
+            *(Experiment(dataset, split, "blend", name) for name in ("default", *BLEND_VARIANTS)),
+        )
+    ]
+
+
 CHAPTERS: dict[str, Callable[[str], list[Experiment]]] = {
     "contrastive": _variants,
     "comparison": lambda d: [*_models(d), Experiment(d, variant="printed"), *_search(d)],
@@ -146,5 +166,6 @@ CHAPTERS: dict[str, Callable[[str], list[Experiment]]] = {
     "perturbation": lambda d: _variants(d, "no-ecl"),
     "leakage": lambda d: _models(d) + _models(d, "event") + _models(d, "time"),
     "pheme": pheme,
-    "cost": lambda d: _models(d) + _variants(d, "no-ihclm"),
+    "blend": _blend,
+    "cost": lambda d: [*_models(d), Experiment(d, model="blend"), *_variants(d, "no-ihclm")],
 }

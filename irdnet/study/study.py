@@ -85,6 +85,7 @@ class Study:
         self.folds, self.seed, self.settings = folds, seed, settings or {}
         default = {"paper": PAPER_ENCODER, "demo": DEMO_ENCODER}.get(self.profile)
         self.encoder = encoder or default or manifest.encoder()
+        self._chosen_encoder = self.demo or encoder not in ("", manifest.encoder())
         self.executor = executor or os.environ.get("IRDNET_EXECUTOR") or "local"
         self.may_train = not os.environ.get("IRDNET_NO_TRAINING")
         public = all(corpus.listing for corpus in self.corpora.values())
@@ -129,7 +130,8 @@ class Study:
     def spec(self, experiment: Experiment, fold: int) -> RunSpec:
         corpus, model = self.corpus(experiment.dataset), lookup(experiment.model)
         changes = experiment.changes | self.settings
-        encoder = changes.pop("encoder", self.encoder)
+        own = model.own_encoders and not self._chosen_encoder
+        encoder = changes.pop("encoder", model.own_encoders[0] if own else self.encoder)
         run: dict[str, Any] = {"split": experiment.split, "fold": fold}
         for name, usual in (("seed", self.seed), ("fold_seed", 0), ("train_folds", 7)):
             run[name] = changes.pop(name, usual)
