@@ -12,6 +12,7 @@ from importlib import metadata
 from pathlib import Path
 
 _LIBRARIES = ("irdnet", "numpy", "scikit-learn", "torch", "torch-geometric", "transformers")
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def cores() -> int:
@@ -24,10 +25,15 @@ def processor() -> str:
 
 def keep_freed_memory() -> None:
     """Have glibc reuse large blocks. By default each training step gets fresh pages, slowly."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt, trim_threshold, mmap_max = ctypes.CDLL(None).mallopt, -1, -4
-        mallopt(trim_threshold, 2**31 - 1)
-        mallopt(mmap_max, 0)
+    if _GLIBC:
+        trim_threshold, mmap_max = -1, -4  # mallopt's names for the two settings
+        _GLIBC.mallopt(trim_threshold, 2**31 - 1)
+        _GLIBC.mallopt(mmap_max, 0)
+
+
+def release_freed_memory() -> None:
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
 
 
 def reset_peak_memory() -> None:

@@ -11,7 +11,7 @@ import torch
 
 from irdnet import IrdnetError, Post, Thread, load
 from irdnet.detectors.registry import MODELS, resolve
-from irdnet.features.normalize import normalize
+from irdnet.features.normalize import normalize, prepare
 from irdnet.features.rewrites import Rewrites
 from irdnet.files import digest
 from irdnet.study.corpus import Corpus
@@ -145,3 +145,19 @@ def test_early_stopping_restores_the_best_epoch(make, parts):
 def test_a_bad_setting_is_named(changes):
     with pytest.raises(IrdnetError, match=next(iter(changes))):
         resolve("irdnet", changes)
+
+
+@pytest.mark.parametrize("name", ["irdnet", "cican-like"])
+def test_bfloat16_training_follows_float32(name, make, parts, monkeypatch):
+    gradients = []
+    for precision in ("float32", "bfloat16"):
+        monkeypatch.setenv("IRDNET_PRECISION", precision)
+        detector = make(name)
+        detector.labels = sorted({thread.label for thread in parts[0]})
+        step, network = detector.stepper(list(map(prepare, parts[0])), []), detector.network
+        torch.manual_seed(0)
+        step(list(range(24)))
+        gradients.append(torch.cat([weight.grad.flatten() for weight in network.parameters()]))
+        assert detector.hardware()["precision"] == precision
+    exact, fast = gradients
+    assert 0 < (fast - exact).norm() < 0.05 * exact.norm()

@@ -6,7 +6,6 @@ led by the entities merges them.
 """
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -18,11 +17,10 @@ from irdnet.data.thread import Thread
 from irdnet.detectors.forest import Forest, parents
 from irdnet.detectors.neural import NeuralDetector
 from irdnet.detectors.vectors import ReadsEncoder
-from irdnet.device import Hardware
 from irdnet.features.entities import entities
 from irdnet.model.config import Config
 from irdnet.model.dropout import drop_out
-from irdnet.model.layout import Layout, pack
+from irdnet.model.layout import pack
 from irdnet.model.network import SemanticExtractor
 
 WIDTH = 64
@@ -39,8 +37,13 @@ class Net(nn.Module):
         self.query = nn.Linear(WIDTH, WIDTH)
         self.classifier = nn.Linear(self.extractor.width + WIDTH, classes)
 
-    def forward(self, batch: tuple[Tensor, Layout, Tensor, Forest, Tensor, Tensor]) -> Tensor:
-        e, layout, nodes, forest, mentions, is_post = batch
+    def forward(self, batch: tuple[Any, ...]) -> Tensor:
+        e, layout, nodes, *graph = batch
+        with torch.autocast(e.device.type, enabled=False):  # sums over edges stay in float32
+            merged = self.structure(nodes, *graph)
+        return self.classifier(torch.cat([self.extractor(e, layout)[0].float(), merged], dim=1))
+
+    def structure(self, nodes: Tensor, forest: Forest, mentions: Tensor, is_post: Tensor) -> Tensor:
         x = self.narrow(drop_out(nodes, self.extractor.dropout, self.training))  # posts, entities
         replies = torch.cat([forest.edges, forest.edges.flip(0)], dim=1)
         paths = (
@@ -51,10 +54,7 @@ class Net(nn.Module):
         pooled = torch.stack([global_mean_pool(p[is_post].relu(), owner[is_post]) for p in paths])
         query = self.query(global_mean_pool(x[~is_post], owner[~is_post], threads))
         weights = ((pooled * query).sum(-1, keepdim=True) / WIDTH**0.5).softmax(0)
-        merged = (weights * pooled).sum(0)
-        with Hardware.detect().autocast() if self.training else nullcontext():
-            semantics = self.extractor(e, layout)[0]
-        return self.classifier(torch.cat([semantics.float(), merged], dim=1))
+        return (weights * pooled).sum(0)
 
 
 class CicanLike(ReadsEncoder, NeuralDetector):

@@ -12,7 +12,6 @@ from torch.nn import functional
 from irdnet.data.thread import Post, Thread
 from irdnet.detectors.neural import NeuralDetector, in_batches
 from irdnet.detectors.vectors import ReadsEncoder
-from irdnet.device import Hardware
 from irdnet.errors import IrdnetError
 from irdnet.features.normalize import prepare
 from irdnet.model.config import Config
@@ -63,7 +62,7 @@ class IRDNet(ReadsEncoder, NeuralDetector):
 
     def _backward(self, examples: list[Any], labels: Tensor) -> dict[str, Tensor]:
         by_view = [sequence for view in zip(*examples, strict=True) for sequence in view]
-        with Hardware.detect().autocast():
+        with self._autocast():
             terms = joint_loss(self.network, *self._collate(by_view), labels)
         terms["total"].backward(inputs=list(self.network.parameters()))  # none for the input
         return terms

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields
 from functools import cached_property
 from typing import Any
@@ -45,9 +46,13 @@ class NeuralDetector(Detector):
 
     def _backward(self, examples: list[Any], labels: Tensor) -> dict[str, Tensor]:
         """Leave the batch's gradients on the network, and return the loss terms."""
-        loss = functional.cross_entropy(self._logits(examples), labels)
+        with self._autocast():
+            loss = functional.cross_entropy(self._logits(examples), labels)
         loss.backward()
         return {"total": loss}
+
+    def _autocast(self) -> AbstractContextManager[Any]:
+        return Hardware.detect().autocast() if self.mixed_precision else nullcontext()
 
     def _optimizer(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.network.parameters(), **self._rates(), fused=True)
@@ -90,15 +95,14 @@ class NeuralDetector(Detector):
         step = self.stepper(train, [*(t.unlabelled() for t in validation), *unseen])
         examples, labels = self._examples(validation), torch.from_numpy(self.targets(validation))
         schedule = loop.Schedule(**{f.name: self.settings[f.name] for f in fields(loop.Schedule)})
+
+        def validate() -> tuple[Tensor, Tensor]:
+            with self._autocast():
+                return self._evaluate(examples).float(), labels
+
         with loop.seeded(self.seed + 1):  # not the stream that drew the initial weights
             self.history = loop.fit(
-                self.network,
-                self._optimizer(),
-                step,
-                len(train),
-                lambda: (self._evaluate(examples), labels),
-                schedule,
-                self.seed,
+                self.network, self._optimizer(), step, len(train), validate, schedule, self.seed
             )
         self.network.zero_grad()
         for name, weight in self.network.state_dict().items():

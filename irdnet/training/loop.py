@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from irdnet.errors import IrdnetError
-from irdnet.machine import keep_freed_memory
+from irdnet.machine import keep_freed_memory, release_freed_memory
 from irdnet.progress import progress
 
 Step = Callable[[list[int]], dict[str, Tensor]]
@@ -94,4 +94,5 @@ def fit(
                 best, best_epoch, best_weights = score, len(history), deepcopy(network.state_dict())
             bar.set_postfix_str(f"epoch {len(history)}, validation {accuracy:.3f}", refresh=False)
     network.load_state_dict(best_weights)
+    release_freed_memory()
     return history
