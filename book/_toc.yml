@@ -23,6 +23,7 @@ parts:
     chapters:
       - file: chapters/leakage
       - file: chapters/pheme
+      - file: chapters/blend
   - caption: Manual
     chapters:
       - file: own-data

@@ -49,7 +49,7 @@ MODELS = {
         can=True,
     ),
     "gru-rnn": Model("gru_rnn.GruRnn", 1, _loop(3e-3, 64)),
-    "defend": Model("defend.Defend", 1, _loop(1e-3, 20, max_epochs=50)),
+    "defend": Model("defend.Defend", 1, _loop(3e-3, 20, max_epochs=50)),
     "rvnn": Model("rvnn.RvNN", 1, _loop(3e-4, 64, top_down=True)),
     "bigcn": Model("bigcn.BiGCN", 1, _loop(1.5e-3, 128, 1e-4)),
     "textgcn": Model("textgcn.TextGCN", 1, _loop(0.06, 2**30, max_epochs=200)),

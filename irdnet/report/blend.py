@@ -1,4 +1,4 @@
-"""The tables and sentences of Blend's chapter."""
+"""The tables of Blend's chapter."""
 
 from dataclasses import asdict, replace
 
@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from irdnet.files import home
-from irdnet.report import cost, scores
+from irdnet.report import cost, scores, tables
+from irdnet.report.names import row_name
 from irdnet.report.scores import Results, predictions
 from irdnet.statistics import calibration_error
 from irdnet.study import manifest
@@ -43,7 +44,11 @@ def headline(results: Results) -> pd.DataFrame:
             aim = AIMS[experiment.split]
         outcome = "–" if np.isnan(aim) else "met" if row["accuracy"] >= aim else "missed"
         others = frame.hit[~frame.id.isin(judges)].mean()
-        rows.append(row | {"aim": aim, "outcome": outcome, "other threads": others})
+        rows.append(
+            {key: row[key] for key in ("dataset", "split", "folds", "n")}
+            | {"accuracy": tables.interval(row["accuracy"], row["low"], row["high"])}
+            | {"aim": aim, "outcome": outcome, "other threads": others}
+        )
     return pd.DataFrame(rows)
 
 
@@ -60,6 +65,15 @@ def against_blend(results: Results) -> pd.DataFrame:
         gap, _ = scores.difference(predictions(result), predictions(base), len(pairs))
         rows.append(scores.score(result) | scores.difference_columns(gap))
     return pd.DataFrame(rows)
+
+
+def by_split(gaps: pd.DataFrame, rows: str) -> pd.DataFrame:
+    """From ``against_blend``: a column per split."""
+    if gaps.empty:
+        return gaps
+    table = gaps.assign(cell=tables.differences(gaps) + tables.sizes(gaps))
+    wide = table.pivot_table("cell", ["dataset", rows], "split", "first", sort=False)
+    return wide.fillna("not run yet").reset_index()
 
 
 def speed(results: Results) -> pd.DataFrame:
@@ -115,13 +129,11 @@ def unshared(results: Results) -> pd.DataFrame:
 def _without(result: Result, ids: set[str]) -> dict[str, object]:
     frame = predictions(result)
     frame = frame[~frame.id.isin(ids)]
-    f1 = scores.macro_f1(frame, result.corpus.labels)
     return {
-        **asdict(result.experiment),
+        "model": row_name(result.experiment.model, result.experiment.variant),
         "folds": len(result.records),
         "n": len(frame),
-        **dict(zip(("macro_f1", "macro_f1_low", "macro_f1_high"), f1, strict=True)),
-        **dict(zip(("accuracy", "low", "high"), scores.accuracy(frame), strict=True)),
+        "macro-F1": tables.interval(*scores.macro_f1(frame, result.corpus.labels)),
+        "accuracy": tables.interval(*scores.accuracy(frame)),
         "calibration error": calibration_error(frame.confidence, frame.hit),
-        "published": np.nan,
     }

@@ -38,6 +38,10 @@ def _default(scores: pd.DataFrame) -> pd.DataFrame:
     return scores.query("variant == 'default' and folds > 0")
 
 
+def _accuracies(rows: pd.DataFrame) -> str:
+    return _joined([f"{row.accuracy:.3f} on {_name(row.dataset)}" for row in rows.itertuples()])
+
+
 def headline(scores: pd.DataFrame) -> str:
     """IRDNet under the paper's split, beside the paper."""
     ours = _default(scores).query("model == 'irdnet' and split == 'random'")
@@ -54,7 +58,7 @@ def headline(scores: pd.DataFrame) -> str:
 
 
 def best_rival(scores: pd.DataFrame) -> str:
-    rivals = _default(scores).query("model not in ('irdnet', 'majority', 'timestamp')")
+    rivals = _default(scores).query("model not in ('irdnet', 'blend', 'majority', 'timestamp')")
     rivals = rivals[rivals.split == "random"]
     rivals = rivals[rivals.folds == rivals.groupby("dataset").folds.transform("max")]
     parts = [
@@ -64,7 +68,7 @@ def best_rival(scores: pd.DataFrame) -> str:
     if not parts:
         return ""
     folds = _folds(int(rivals.folds.min()))
-    return f"Of the other text models with {folds}, the best is {_joined(parts)}."
+    return f"Of the baselines and floors that read text, at {folds}, the best is {_joined(parts)}."
 
 
 def leakage(scores: pd.DataFrame) -> str:
@@ -73,7 +77,7 @@ def leakage(scores: pd.DataFrame) -> str:
     table = run.pivot_table("accuracy", ["dataset", "model", "folds"], "split").reset_index()
     sentences = []
     if {"random", "event"} <= set(table):
-        both = table.query("model not in ('majority', 'timestamp')").dropna(
+        both = table.query("model not in ('blend', 'majority', 'timestamp')").dropna(
             subset=["random", "event"]
         )
         if len(both):
@@ -83,9 +87,30 @@ def leakage(scores: pd.DataFrame) -> str:
                 f"{both.event.min():.2f} to {both.event.max():.2f} on events that they never saw."
             )
     clock = run.query("model == 'timestamp' and split == 'random'")
-    if parts := [f"{row.accuracy:.3f} on {_name(row.dataset)}" for row in clock.itertuples()]:
-        sentences.append(f"Under the random split, the posting time alone scores {_joined(parts)}.")
+    if scored := _accuracies(clock):
+        sentences.append(f"Under the random split, the posting time alone scores {scored}.")
     return " ".join(sentences)
+
+
+def blend(scores: pd.DataFrame) -> str:
+    ours = _default(scores).query("model == 'blend'")
+    clauses = [
+        f"{_accuracies(rows)} {where}"
+        for split, where in (("random", "under the random split"), ("event", "on unseen events"))
+        if len(rows := ours[ours.split == split])
+    ]
+    return f"Our own detector, Blend, scores {', and '.join(clauses)}." if clauses else ""
+
+
+def blend_speed(speed: pd.DataFrame) -> str:
+    if speed.empty:
+        return ""
+    times = speed.query("split == 'random'").pivot_table("seconds", "dataset", "model")
+    parts = [
+        f"{row.blend:.1f} s against IRDNet's {row.irdnet:,.0f} s on {_name(str(row.Index))}"
+        for row in times.reindex(columns=["blend", "irdnet"]).dropna().itertuples()
+    ]
+    return f"One run of Blend takes {_joined(parts)}." if parts else ""
 
 
 def tally(claims: pd.DataFrame) -> str:
@@ -122,5 +147,5 @@ def meaning(claims: pd.DataFrame) -> str:
 
 def answer(scores: pd.DataFrame, claims: pd.DataFrame) -> str:
     """The front page's and the README's findings, as a list."""
-    points = headline(scores), best_rival(scores), leakage(scores), tally(claims)
+    points = headline(scores), best_rival(scores), leakage(scores), tally(claims), blend(scores)
     return "\n".join(f"- {point}" for point in points if point)

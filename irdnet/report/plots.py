@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from irdnet.detectors.registry import MODELS
 from irdnet.report.names import row_name, shown
-from irdnet.study.grid import ALL_MODELS
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Markers differ as well.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
-MARKERS = "osD^vPX<>ph*d"
+MARKERS = "osD^vPX<>ph*dH"
 WIDTH = 7.2
 matplotlib.rcParams.update(
     {
@@ -96,10 +96,10 @@ def lines(
     figure, axes = _panels(datasets, 3.1 + 0.07 * len(series), sharey=True)
     for panel, dataset in zip(axes, datasets, strict=True):
         for name, part in frame[frame.dataset == dataset].sort_values("x").groupby(by, sort=False):
-            i = ALL_MODELS.index(name) if name in ALL_MODELS else series.index(name)
+            i = list(MODELS).index(name) if name in MODELS else series.index(name)
             x = part.x.map(points.index) if stepped else part.x
             style = {"color": COLOURS[i % 7], "linestyle": "-" if i < 7 else "--", "markersize": 4}
-            marks = {"marker": MARKERS[i % 13], "markevery": 1 if stepped else 0.15}
+            marks = {"marker": MARKERS[i % len(MARKERS)], "markevery": 1 if stepped else 0.15}
             panel.plot(x, part[y], label=shown(str(name)), **style, **marks)
             if len(series) <= 2 and "low" in part:
                 panel.vlines(x, part.low, part.high, color=COLOURS[i % 7], alpha=0.5)
@@ -110,6 +110,39 @@ def lines(
         panel.set_xlabel(xlabel)
     axes[0].set_ylabel(ylabel)
     return _legend(figure)
+
+
+def against_time(speed: pd.DataFrame) -> Figure | None:
+    """A mark per model, in a row of panels per split."""
+    if speed.empty:
+        return None
+    splits, datasets = list(speed.split.unique()), list(speed.dataset.unique())
+    figure = Figure(figsize=(WIDTH, 0.9 + 2.4 * len(splits)), layout="constrained")
+    axes = figure.subplots(len(splits), len(datasets), squeeze=False, sharex=True, sharey="row")
+    for row in speed.itertuples():
+        panel = axes[splits.index(row.split), datasets.index(row.dataset)]
+        i = list(MODELS).index(row.model)
+        panel.vlines(row.seconds, row.low, row.high, color=COLOURS[i % 7], alpha=0.3)
+        panel.plot(
+            row.seconds, row.accuracy, MARKERS[i], color=COLOURS[i % 7], label=shown(row.model)
+        )
+        panel.set(title=f"{shown(row.dataset)}, {row.split} split", xscale="log")
+        panel.xaxis.set_major_formatter("{x:g}")
+    for panel in axes[-1]:
+        panel.set_xlabel("Seconds per run")
+    for panel in axes[:, 0]:
+        panel.set_ylabel("Accuracy")
+    return _legend(figure)
+
+
+def reliability(frame: pd.DataFrame) -> Figure | None:
+    figure = lines(frame, "split", "Confidence", stepped=False)
+    for panel in figure.axes if figure else ():
+        panel.axline((0, 0), (1, 1), color="#999999", linewidth=1, zorder=1)
+        panel.set(xlim=(0, 1.02), ylim=(0, 1.02), xticks=np.linspace(0, 1, 6))
+        for line in panel.lines:
+            line.set_markevery(1)
+    return figure
 
 
 def matrices(counts: Mapping[str, pd.DataFrame], rows: str, columns: str) -> Figure | None:

@@ -72,13 +72,18 @@ def class_f1(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def by_split(frame: pd.DataFrame) -> pd.DataFrame:
-    """A row per model and a column per split."""
-    sizes = [
-        f" ({folds}\u00a0fold{'s' * (folds > 1)}, n\u00a0=\u00a0{n:,})"
+def sizes(frame: pd.DataFrame) -> pd.Series:
+    """Each row's folds and n, to follow a figure."""
+    texts = [
+        f"({folds} fold{'s' * (folds > 1)}, n = {n:,})".replace(" ", "\u00a0")
         for folds, n in frame[["folds", "n"]].to_numpy().tolist()
     ]
-    cells = pd.Series(intervals(frame, "accuracy", "low", "high"), frame.index) + sizes
+    return " " + pd.Series(texts, frame.index)
+
+
+def by_split(frame: pd.DataFrame) -> pd.DataFrame:
+    """A row per model and a column per split."""
+    cells = intervals(frame, "accuracy", "low", "high") + sizes(frame)
     table = frame.assign(cell=cells.where(frame.folds > 0, "not run yet"))
     return (
         table.pivot_table("cell", "model", "split", "first", sort=False).fillna("–").reset_index()
