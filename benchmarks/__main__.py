@@ -15,6 +15,7 @@ TASKS = {
     "irdnet-fold": training.irdnet_fold,
     "bigcn-step": training.bigcn_step,
     "encode": features.encode,
+    "predict": features.predict,
     "paraphrase": features.paraphrase,
     "startup": commands.startup,
     "commands": commands.commands,

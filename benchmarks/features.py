@@ -7,8 +7,10 @@ import torch
 
 from benchmarks import plain
 from benchmarks.timing import Row, empty_cache, timed
+from irdnet.detectors.registry import create
 from irdnet.device import Hardware
 from irdnet.features import pretrained
+from irdnet.features.batches import length_batches
 from irdnet.features.encoder import Encoder
 from irdnet.features.normalize import prepare
 from irdnet.features.paraphrase import CHAT_MODEL, SAMPLING, Paraphraser, prompt_parts
@@ -30,6 +32,25 @@ def encode() -> Iterator[Row]:
     padded = timed(plain.encode, pretrained.load_tokenizer(study.encoder), model, sample)
     note = f"all {len(posts):,} posts of both sets, scaled from {len(sample)}"
     yield Row("encode", ours, "plain", padded * len(posts) / len(sample), note)
+
+
+def predict() -> Iterator[Row]:
+    """IRDNet on posts that it has not seen, against the encoder alone on well-sorted batches."""
+    study = Study("reference")
+    threads, name = study.corpus("twitter16").threads, study.encoder
+    new = threads[1::16]
+    tokenizer, hardware = pretrained.load_tokenizer(name), Hardware.detect()
+    texts = {post.text for thread in new for post in prepare(thread).posts}
+    ids = {text: tokenizer(text, truncation=True, max_length=128)["input_ids"] for text in texts}
+    with empty_cache():
+        detector = create("irdnet", {"use_rewrites": False, "max_epochs": 1}, encoder=name)
+        few = [thread.first(0) for thread in threads[::16]]
+        ours = timed(detector.fit(few, few).predict, new)
+    model = pretrained.load_model(name, dtype=hardware.dtype).to(hardware.device)
+    plain.encode(tokenizer, model, ["reads the weights"])
+    batches = length_batches(ids, 1024, slack=0.15)
+    bare = sum(timed(plain.encode, tokenizer, model, batch, len(batch)) for batch in batches)
+    yield Row("irdnet-predict", ours, "bare encoder", bare, f"{len(texts):,} new posts")
 
 
 def paraphrase() -> Iterator[Row]:

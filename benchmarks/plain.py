@@ -63,9 +63,9 @@ class PlainIRDNet(IRDNet):
 
 
 @torch.inference_mode()
-def encode(tokenizer: Any, model: Any, texts: Sequence[str]) -> None:
-    for start in range(0, len(texts), 32):
-        batch = texts[start : start + 32]
+def encode(tokenizer: Any, model: Any, texts: Sequence[str], size: int = 32) -> None:
+    for start in range(0, len(texts), size):
+        batch = texts[start : start + size]
         inputs = tokenizer(
             batch, padding=True, truncation=True, max_length=128, return_tensors="pt"
         )

@@ -39,7 +39,7 @@ Split = Annotated[
     Option(help="event, leave-one-out, time, or the paper's random. Default: unseen events."),
 ]
 Encoder = Annotated[
-    str, Option(help="A Hugging Face name or folder. Default: the one that the book measured.")
+    str, Option(help="A Hugging Face name or folder. Default: what the book measured.")
 ]
 Rewrites = Annotated[
     Path | None, Option(help="A JSON file of rewrites for IRDNet. Default: a chat model's.")
@@ -60,7 +60,7 @@ def audit(data: Data, column: Columns = None) -> None:
 def train(
     data: Data,
     out: Annotated[Path, Option(help="A new folder for the model.")] = Path("model"),
-    model: Annotated[str, Option(help="irdnet, or any baseline of the book.")] = "irdnet",
+    model: Annotated[str, Option(help="irdnet, blend (recommended), or any baseline.")] = "irdnet",
     split: Split = None,
     encoder: Encoder = "",
     setting: Annotated[

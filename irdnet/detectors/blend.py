@@ -61,8 +61,8 @@ class Blend(CountsTerms):
         blended: dict[str, Any] = defaultdict(int)
         blended["bias"] = np.log(class_shares(self.targets(both), _events(both)))
         for factor, fit in zip(trust, fits, strict=True):
-            for name, weights in fit.items():
-                blended[name] = blended[name] + factor * weights
+            for name, values in fit.items():
+                blended[name] = blended[name] + factor * values
         self.arrays |= {f"weights of {name}": w.astype("f") for name, w in blended.items()}
         self.state["trust"] = dict(zip(parts, trust.tolist(), strict=True))
 

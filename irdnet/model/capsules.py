@@ -1,6 +1,7 @@
 """Eq. 2 to 5: n-gram capsules and dynamic routing."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -37,7 +38,7 @@ class CapsuleLayer(nn.Module):
         super().__init__()
         self.kernels, self.rounds = config.kernels, config.routing_rounds
         # A convolution is a linear map of k neighbouring states laid side by side.
-        self.convolutions = nn.ModuleList(
+        self.convolutions: Any = nn.ModuleList(
             nn.Linear(k * width, config.filters) for k in config.kernels
         )
         shape = (len(config.kernels), config.capsules, config.filters, config.capsule_width)
