@@ -77,9 +77,9 @@ def by_split(gaps: pd.DataFrame, rows: str) -> pd.DataFrame:
 
 
 def speed(results: Results) -> pd.DataFrame:
-    """Accuracy, and the mean seconds of a run, for the models that learn from text."""
+    """Accuracy, and the median seconds of a run, for the models that learn from text."""
     return pd.DataFrame(
-        scores.score(r) | {"seconds": np.mean([cost.seconds(record) for record in r.records])}
+        scores.score(r) | {"seconds": cost.typical(r.records)}
         for e, r in results.items()
         if r and e.variant == "default" and e.model not in ("majority", "timestamp")
     )

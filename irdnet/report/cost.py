@@ -1,11 +1,14 @@
 """Time and memory, from the records' provenance."""
 
+from collections import defaultdict
 from dataclasses import asdict
+from statistics import mode
 
 import numpy as np
 import pandas as pd
 
 from irdnet.files import home
+from irdnet.report.names import shown
 from irdnet.report.scores import Results
 from irdnet.study.store import Record
 from irdnet.study.study import Study
@@ -17,19 +20,24 @@ def seconds(record: Record) -> float:
     return record.provenance["seconds" if on_gpu else "cpu_seconds"]
 
 
+def typical(records: list[Record]) -> float:
+    """The median seconds, which a fold trained on another machine does not move."""
+    return float(np.median([seconds(record) for record in records]))
+
+
 def per_model(results: Results) -> pd.DataFrame:
     rows = []
     for experiment, result in results.items():
         if records := result.records:
-            epochs = np.mean([len(record.history) for record in records])
-            time = np.mean([seconds(record) for record in records])
+            epochs = np.median([len(record.history) for record in records])
+            per_epoch = np.median([seconds(r) / max(len(r.history), 1) for r in records])
             rows.append(
                 asdict(experiment)
                 | {
                     "folds": len(records),
-                    "seconds per run": f"{time:,.1f}",
+                    "seconds per run": f"{typical(records):,.1f}",
                     "epochs": f"{epochs:.0f}" if epochs else "–",
-                    "seconds per epoch": f"{time / epochs:.2f}" if epochs else "–",
+                    "seconds per epoch": f"{per_epoch:.2f}" if epochs else "–",
                     "peak MB": max(record.provenance["peak_memory_mb"] for record in records),
                 }
             )
@@ -37,8 +45,14 @@ def per_model(results: Results) -> pd.DataFrame:
 
 
 def devices(results: Results) -> list[str]:
-    records = [record for result in results.values() for record in result.records if record.history]
-    return sorted({f"{r.provenance['device']}, {r.provenance['precision']}" for r in records})
+    """Each kind of hardware, with the neural models that trained mostly on it."""
+    models: dict[str, dict[str, None]] = defaultdict(dict)
+    for experiment, result in results.items():
+        used = [r.provenance for r in result.records if r.history]
+        if used:
+            hardware = mode(f"{facts['device']}, {facts['precision']}" for facts in used)
+            models[hardware][f"{shown(experiment.model)} on {shown(experiment.dataset)}"] = None
+    return [f"{hardware}: {', '.join(names)}" for hardware, names in sorted(models.items())]
 
 
 def total(results: Results) -> tuple[int, float]:
