@@ -11,7 +11,7 @@ from torch.testing import assert_close
 from torch_geometric.nn import GCNConv
 
 from irdnet import Post, Thread
-from irdnet.detectors import gacl, ragcl, textgcn, tfidf
+from irdnet.detectors import gacl, ragcl, terms, textgcn
 from irdnet.detectors.forest import Forest
 from irdnet.features.normalize import prepare
 
@@ -179,7 +179,7 @@ def test_tfidf_is_scikit_learns(make, threads):
     new = [tree(texts=["ferries burning", "hoaxes fake"]), *train[:5]]
     for side in (slice(1), slice(1, None)):
         for options in (
-            {"analyzer": tfidf.word_grams},
+            {"analyzer": terms.word_grams},
             {"analyzer": "char_wb", "ngram_range": (2, 5)},
         ):
             seen, asked = (
