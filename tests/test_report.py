@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score
 from irdnet import statistics
 from irdnet.data.folds import partition
 from irdnet.detectors.registry import resolve
-from irdnet.report import effects, findings, published, scores, tables, verdicts
+from irdnet.report import blend, effects, findings, published, scores, tables, verdicts
 from irdnet.report.claims import claims
 from irdnet.statistics import Estimate
 from irdnet.study import grid
@@ -143,6 +143,26 @@ def test_verdicts_follow_made_up_records():
     del results[replace(full, model="gacl")]
     assert claims(results, study).verdict[1] == "inconclusive"
     assert claims(results, Study("demo")).empty
+
+
+@pytest.mark.parametrize(("accuracy", "outcome"), [(0.85, "missed"), (0.97, "met")])
+def test_blends_aim_and_calibration_follow_the_records(accuracy, outcome):
+    study, ours = Study("reference", "twitter16"), Experiment("twitter16", model="blend")
+    rival = replace(ours, model="tfidf")
+    results = {ours: made_up(study, ours, accuracy), rival: made_up(study, rival, 0.7)}
+    assert blend.headline(results).outcome.tolist() == [outcome]
+    assert blend.against_blend(results).difference[0] == pytest.approx(0.7 - accuracy, abs=0.03)
+    error = blend.calibration(results)["calibration error"][0]  # every made-up row is certain
+    assert error == pytest.approx(1 - accuracy, abs=0.03)
+
+
+def test_abstaining_drops_the_least_sure_threads():
+    study, ours = Study("reference", "twitter16"), Experiment("twitter16", model="blend")
+    result, perfect = (made_up(study, ours, accuracy) for accuracy in (0.6, 1))
+    for record, right in zip(result.records, perfect.records, strict=True):
+        record.arrays["test"][(record.arrays["test"] != right.arrays["test"]).any(1)] += 0.2
+    by_share = blend.coverage({ours: result}).set_index("x").value
+    assert by_share[0.5] == 1 and by_share[1] == pytest.approx(0.6, abs=0.05)
 
 
 def test_only_irdnets_scores_include_can():
