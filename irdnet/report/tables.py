@@ -102,16 +102,16 @@ def facts(values: Mapping[str, object]) -> pd.DataFrame:
 
 
 def verdicts(claims: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "claim": claims.claim + " (" + claims.source + ")",
-            "published": claims.published,
-            "measured": intervals(claims, "measured", "low", "high"),
-            "n": claims.n.replace(0, "–"),
-            "verdict": claims.verdict,
-            "note": claims.note,
-        }
-    )
+    """Three columns, so that it can be read on a phone."""
+    measured = intervals(claims, "measured", "low", "high")
+    evidence = [
+        f"Published {row.published:.3f}. " * (not np.isnan(row.published))
+        + f"Measured {ours}, n\u00a0=\u00a0{row.n:,}. " * (row.n > 0)
+        + row.note
+        for row, ours in zip(claims.itertuples(), measured, strict=True)
+    ]
+    claim = claims.claim + " (" + claims.source + ")"
+    return pd.DataFrame({"claim": claim, "verdict": claims.verdict, "evidence": evidence})
 
 
 def wide(frame: pd.DataFrame, rows: list[str]) -> pd.DataFrame:
