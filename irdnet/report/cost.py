@@ -72,4 +72,4 @@ def per_chapter(study: Study, results: Results, chapters: list[str]) -> pd.DataF
 def benchmarks() -> pd.DataFrame:
     """What ``make bench`` last measured."""
     path = home() / "results" / "tables" / "benchmarks.csv"
-    return pd.read_csv(path) if path.exists() else pd.DataFrame()
+    return pd.read_csv(path) if path.exists() else pd.DataFrame(columns=["device"])
