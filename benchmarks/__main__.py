@@ -13,6 +13,7 @@ TASKS = {
     "irdnet-epoch": training.irdnet_epoch,
     "irdnet-scaling": training.irdnet_scaling,
     "irdnet-fold": training.irdnet_fold,
+    "irdnet-grid": training.irdnet_grid,
     "bigcn-step": training.bigcn_step,
     "encode": features.encode,
     "predict": features.predict,
@@ -27,7 +28,8 @@ def main(names: list[str]) -> None:
     if unknown := set(names) - TASKS.keys():
         sys.exit(f"The tasks are {', '.join(TASKS)}; not {min(unknown)}.")
     hardware = Hardware.detect()
-    for name in names or TASKS:
+    usual = [name for name in TASKS if name != "irdnet-grid" or hardware.device.type == "cuda"]
+    for name in names or usual:
         new = pd.DataFrame(TASKS[name]()).assign(device=f"{hardware.name}, {hardware.precision}")
         new = new.assign(speedup=new.baseline_seconds / new.seconds)[COLUMNS]
         print(new.drop(columns="device").to_string(index=False, header=False), flush=True)

@@ -1,8 +1,10 @@
-"""Training: an epoch of IRDNet, how it scales, one fold against plain code, and a step of BiGCN."""
+"""Training: an epoch of IRDNet, how it scales, a fold, a grid of runs, and a step of BiGCN."""
 
 import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from irdnet.device import Hardware
 from irdnet.features import pretrained
 from irdnet.features.normalize import prepare
 from irdnet.machine import peak_memory_mb
+from irdnet.study.evaluate import warm
 from irdnet.study.grid import Experiment
 from irdnet.study.study import Study
 from irdnet.training import loop
@@ -42,7 +45,7 @@ def _stepper(detector: Any, threads: list[Thread]) -> Callable[[list[list[int]]]
 def _epoch_seconds(detector: IRDNet, train: list[Thread]) -> tuple[float, list[list[int]]]:
     batches = loop.draw_batches(len(train), 64, np.random.RandomState(0))[: STEPS + 1]
     run = _stepper(detector, train)
-    run(batches[:1])
+    run(batches if detector.device.type == "cuda" else batches[:1])  # records the graphs
     return timed(run, batches[1:]) * len(train) / (64 * STEPS), batches[1:]
 
 
@@ -124,6 +127,25 @@ def irdnet_fold() -> Iterator[Row]:
         f"Twitter16, width 16, 8 epochs; test accuracy {accuracy[0]:.3f} against {accuracy[1]:.3f}"
     )
     yield Row("irdnet-narrow-fold", seconds[0], "plain", seconds[1], note)
+
+
+def irdnet_grid() -> Iterator[Row]:
+    """Forty whole runs through the pool, which takes hours without a GPU."""
+    with TemporaryDirectory() as folder:
+        study = Study("reference", folds=10, executor="pool", store=Path(folder))
+        wanted = [Experiment(d, variant=f"seed={seed}") for d in study.datasets for seed in (1, 2)]
+        for experiment in wanted:
+            warm(study.spec(experiment, 0), study.corpus(experiment.dataset))
+        ours = timed(study.results, wanted)
+        results = study.results(wanted)
+    padded = 0.0
+    for dataset in study.datasets:
+        detector, (train, validation, _) = _fold(dataset, plain.PlainIRDNet, max_epochs=4)
+        epoch = np.median([row["seconds"] for row in detector.fit(train, validation).history[1:]])
+        records = [r for e in wanted if e.dataset == dataset for r in results[e].records]
+        padded += epoch * sum(len(record.history) for record in records)
+    note = "40 runs with start-up and scoring; plain is their epochs alone, scaled from 6"
+    yield Row("irdnet-grid", ours, "plain", padded, note)
 
 
 def bigcn_step() -> Iterator[Row]:

@@ -23,6 +23,7 @@ from irdnet.study.saved import TrainedModel
 from irdnet.study.spec import RunSpec
 from irdnet.study.store import Store
 
+GPU_BYTES_PER_RUN = 9 << 30  # one run leaves the card idle between its steps, so several share it
 Outcomes = Iterator[tuple["Job", BaseException | None]]
 
 
@@ -103,12 +104,14 @@ def _local(jobs: list[Job]) -> Outcomes:
 
 
 def _pool(jobs: list[Job], workers: int) -> Outcomes:
-    """By default a worker per GPU or, with none, per core."""
+    """By default a worker per core, but no more than the GPUs have memory for."""
     import torch
 
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     gpus = [visible.split(",")[i] if visible else str(i) for i in range(torch.cuda.device_count())]
-    workers = min(workers or len(gpus) or cores(), len(jobs))
+    sizes = [torch.cuda.get_device_properties(i).total_memory for i in range(len(gpus))]
+    room = len(gpus) * max(1, min(sizes) // GPU_BYTES_PER_RUN) if gpus else cores()
+    workers = min(workers or min(cores(), room), len(jobs))
     context = multiprocessing.get_context("spawn")
     seats = context.SimpleQueue()
     for worker in range(workers):
