@@ -56,7 +56,7 @@ def compare(
     store: str | Path | None = None,
 ) -> "pd.DataFrame":
     """The book's Table 1 for this data. Finished runs are kept, so a second call resumes."""
-    from irdnet.report.scores import against_irdnet
+    from irdnet.report.scores import against
 
     for model in models:
         lookup(model)
@@ -64,7 +64,7 @@ def compare(
     folder = Path(store) if store else cache_dir("compare")
     study = Study(_profile(data), [corpus], folds, encoder, seed, executor=executor, store=folder)
     split = split or corpus.unseen_split
-    return against_irdnet(study.results(Experiment(corpus.name, split, m) for m in models))
+    return against(study.results(Experiment(corpus.name, split, m) for m in models))
 
 
 def _profile(data: Data) -> str:

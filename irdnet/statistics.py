@@ -95,8 +95,13 @@ def summarize(truth: np.ndarray, predicted: np.ndarray, events: ArrayLike) -> di
     return {"accuracy": score.value, "low": low, "high": high, "macro_f1": float(f1)}
 
 
-def calibration_error(confidence: ArrayLike, hits: ArrayLike, bins: int = 10) -> float:
-    """The mean gap between confidence and accuracy, over bins of equal width."""
+def confidence_bins(confidence: ArrayLike) -> np.ndarray:
+    """Which of ten bins of equal width each probability lies in."""
+    return np.minimum(np.asarray(confidence) * 10, 9).astype(int)
+
+
+def calibration_error(confidence: ArrayLike, hits: ArrayLike) -> float:
+    """The mean gap between confidence and accuracy, over the bins."""
     sure, right = np.asarray(confidence, float), np.asarray(hits, float)
-    gaps = np.bincount(np.minimum(sure * bins, bins - 1).astype(int), weights=sure - right)
+    gaps = np.bincount(confidence_bins(sure), weights=sure - right)
     return float(np.abs(gaps).sum() / len(sure))

@@ -115,6 +115,8 @@ def test_verdicts_follow_made_up_records():
         replace(full, variant="no-ecl"): 0.8,
         replace(full, variant="no-bertweet"): 0.5,
         grid.at("twitter16", "intents", 8): 0.95,
+        replace(full, variant="intent-head"): 0.9,
+        replace(full, variant="intent-head+no-icl"): 0.7,
         **{replace(full, model=model): 0.5 for model in grid.BASELINES},
         replace(full, model="cican-like"): 1.0,
     }
@@ -135,6 +137,8 @@ def test_verdicts_follow_made_up_records():
         "Perturbation moves predictions to unverified": "supported",
     }
     assert {claim: found[claim] for claim in expected} == expected
+    notes = dict(zip(found, judged.note, strict=True))
+    assert "intents, it is supported" in notes["The intent-level loss raises accuracy"]
     assert len(judged) >= 15 and "stand-in" in judged.note[0]
     assert f"{judged.measured[0]:.3f} on Twitter16" in findings.headline(scores.scores(results))
 
@@ -151,7 +155,8 @@ def test_blends_aim_and_calibration_follow_the_records(accuracy, outcome):
     rival = replace(ours, model="tfidf")
     results = {ours: made_up(study, ours, accuracy), rival: made_up(study, rival, 0.7)}
     assert blend.headline(results).outcome.tolist() == [outcome]
-    assert blend.against_blend(results).difference[0] == pytest.approx(0.7 - accuracy, abs=0.03)
+    (gap,) = blend.gaps(results, "model").random
+    assert -float(gap.split()[0].removeprefix("−")) == pytest.approx(0.7 - accuracy, abs=0.03)
     error = blend.calibration(results)["calibration error"][0]  # every made-up row is certain
     assert error == pytest.approx(1 - accuracy, abs=0.03)
 

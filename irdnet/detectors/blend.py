@@ -64,7 +64,6 @@ class Blend(CountsTerms):
             for name, values in fit.items():
                 blended[name] = blended[name] + factor * values
         self.arrays |= {f"weights of {name}": w.astype("f") for name, w in blended.items()}
-        self.state["trust"] = dict(zip(parts, trust.tolist(), strict=True))
 
     def _predict(self, threads: list[Thread]) -> np.ndarray:
         scores = self.arrays["weights of bias"] + sum(

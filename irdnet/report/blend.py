@@ -9,7 +9,7 @@ from irdnet.files import home
 from irdnet.report import cost, scores, tables
 from irdnet.report.names import row_name
 from irdnet.report.scores import Results, predictions
-from irdnet.statistics import calibration_error
+from irdnet.statistics import calibration_error, confidence_bins
 from irdnet.study import manifest
 from irdnet.study.study import Result
 
@@ -52,45 +52,28 @@ def headline(results: Results) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def against_blend(results: Results) -> pd.DataFrame:
-    """Each row's paired difference from Blend, adjusted for the number of rows."""
-    pairs = [
-        (result, base)
-        for experiment, result in results.items()
-        for base in [results.get(replace(experiment, model="blend", variant="default"))]
-        if result and base and result is not base
-    ]
-    rows = []
-    for result, base in pairs:
-        gap, _ = scores.difference(predictions(result), predictions(base), len(pairs))
-        rows.append(scores.score(result) | scores.difference_columns(gap))
-    return pd.DataFrame(rows)
-
-
-def by_split(gaps: pd.DataFrame, rows: str) -> pd.DataFrame:
-    """From ``against_blend``: a column per split."""
-    if gaps.empty:
-        return gaps
-    table = gaps.assign(cell=tables.differences(gaps) + tables.sizes(gaps))
-    wide = table.pivot_table("cell", ["dataset", rows], "split", "first", sort=False)
-    return wide.fillna("not run yet").reset_index()
+def gaps(results: Results, rows: str) -> pd.DataFrame:
+    """Each other row's paired difference from Blend, with a column per split."""
+    frame = scores.against(results, "blend").query("model != 'blend' or variant != 'default'")
+    return tables.by_split(frame, ["dataset", rows], tables.differences(frame))
 
 
 def speed(results: Results) -> pd.DataFrame:
-    """Accuracy, and the median seconds of a run, for the models that learn from text."""
+    """Accuracy under each split, and the median seconds of a run under the random one."""
     return pd.DataFrame(
-        scores.score(r) | {"seconds": cost.typical(r.records)}
+        scores.score(r) | {"seconds": cost.typical(timed.records)}
         for e, r in results.items()
-        if r and e.variant == "default" and e.model not in ("majority", "timestamp")
+        for timed in [results.get(replace(e, split="random"))]
+        if r and timed and e.variant == "default" and e.model not in ("majority", "timestamp")
     )
 
 
-def reliability(results: Results, bins: int = 10) -> pd.DataFrame:
+def reliability(results: Results) -> pd.DataFrame:
     """Mean confidence (``x``) and accuracy per bin of confidence that holds ten or more threads."""
     rows = []
     for experiment, result in _blends(results).items():
         frame = predictions(result)
-        for _, part in frame.groupby(np.minimum(frame.confidence * bins, bins - 1).astype(int)):
+        for _, part in frame.groupby(confidence_bins(frame.confidence)):
             if len(part) >= 10:
                 point = {"x": part.confidence.mean(), "value": part.hit.mean()}
                 rows.append(asdict(experiment) | point)

@@ -54,6 +54,8 @@ class Judge:
             caveat = REWRITES * (variant in ("no-ihclm", "no-icl"))
             ablated = [Experiment(d, variant=variant)]
             row = self.leads("ablations", claim, "Table 2", full, ablated, caveat, len(PARTS))
+            if variant == "no-icl":
+                row = self.other_reading(row, ablated, len(PARTS))
             untestable = variant == "no-bertweet" and self.stand_in
             yield row | ({"verdict": verdicts.NOT_TESTABLE, "note": STAND_IN} if untestable else {})
         if d == "twitter16":  # only its replies are in time order
@@ -74,7 +76,8 @@ class Judge:
         ):
             others = {f"{symbol} = {v}": grid.at(d, setting, v) for v in values if v != best}
             parts = {name: (self.gap(full, e, len(others)), 0.0) for name, e in others.items()}
-            yield self.row(chapter, f"{symbol} = {best} is best", "App. B", parts, REWRITES)
+            row = self.row(chapter, f"{symbol} = {best} is best", "App. B", parts, REWRITES)
+            yield self.other_reading(row, list(others.values()), len(others))
         result = self.results.get(full)
         pull = effects.drift(result, 0.001, "unverified", len(BENCHMARKS)) if result else None
         claim = "Perturbation moves predictions to unverified"
@@ -104,6 +107,18 @@ class Judge:
             for e in others
         }
         return self.row(chapter, claim, source, parts, caveat)
+
+    def other_reading(
+        self, row: dict[str, Any], others: list[Experiment], comparisons: int
+    ) -> dict[str, Any]:
+        """Add what the verdict is under ``intent-head``, where those runs exist."""
+        full, size = grid.with_head(Experiment(self.dataset)), np.nan_to_num(row["published"])
+        gaps = [self.gap(full, grid.with_head(e), comparisons) for e in others]
+        if not all(gaps):
+            return row
+        verdict = verdicts.on_all([verdicts.on_difference(gap[0], size) for gap in gaps if gap])
+        note = f"{row['note']} If the classifier reads the intents, it is {verdict}."
+        return row | {"note": note.strip()}
 
     def can(self, full: Experiment) -> dict[str, Any]:
         gain = None

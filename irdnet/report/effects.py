@@ -8,7 +8,15 @@ import pandas as pd
 
 from irdnet import statistics
 from irdnet.can import alternating_normalization
-from irdnet.report.scores import Results, crosstab, difference, difference_columns, predictions
+from irdnet.report.scores import (
+    Results,
+    crosstab,
+    difference,
+    difference_columns,
+    predictions,
+    sweep,
+)
+from irdnet.study.store import Record
 from irdnet.study.study import Result
 
 CAN_FORMS: dict[str, dict[str, Any]] = {
@@ -106,6 +114,15 @@ def pair_distances(results: Results) -> pd.DataFrame:
     )
 
 
+def reading(record: Record) -> str:
+    return "intent-head" if record.spec["settings"]["intent_head"] else "capsules only"
+
+
+def intent_sweep(results: Results) -> pd.DataFrame:
+    readings = [reading(result.records[0]) for result in results.values() if result]
+    return sweep(results, "intents").assign(reading=readings)
+
+
 def intent_use(results: Results) -> pd.DataFrame:
     """How evenly and how sharply intents are used, and how alike they are, over the folds."""
     rows = []
@@ -117,6 +134,7 @@ def intent_use(results: Results) -> pd.DataFrame:
             rows.append(
                 {
                     "dataset": experiment.dataset,
+                    "reading": reading(record),
                     "K": len(usage),
                     "intents in use": np.exp(-(usage * np.log(usage.clip(1e-12))).sum()),
                     "top share per position": found["sharpness"],
@@ -125,7 +143,7 @@ def intent_use(results: Results) -> pd.DataFrame:
             )
     if not rows:
         return pd.DataFrame()
-    grouped = pd.DataFrame(rows).groupby(["dataset", "K"])
+    grouped = pd.DataFrame(rows).groupby(["dataset", "reading", "K"])
     return grouped.mean().assign(folds=grouped.size()).reset_index()
 
 

@@ -34,6 +34,8 @@ _SHOWN = {
 
 
 def shown(name: str) -> str:
+    if name.startswith("intent-head+"):
+        return ", ".join(map(shown, name.split("+")))
     return _SHOWN.get(name, name.replace("contrastive_weight=", "λ = ").replace("intents=", "K = "))
 
 

@@ -104,9 +104,9 @@ def macro_f1s(results: Results) -> pd.DataFrame:
     return scores(results).assign(macro_f1_low=lows, macro_f1_high=highs)
 
 
-def against_irdnet(results: Results) -> pd.DataFrame:
-    """``scores``, with each row's paired difference from IRDNet, adjusted for the table's size."""
-    bases = {e: replace(e, model="irdnet", variant="default") for e in results}
+def against(results: Results, model: str = "irdnet", variant: str = "default") -> pd.DataFrame:
+    """``scores``, with each row's paired difference from one row, adjusted for the table's size."""
+    bases = {e: replace(e, model=model, variant=variant) for e in results}
     comparisons = sum(experiment != base for experiment, base in bases.items())
     rows = []
     for experiment, base in bases.items():

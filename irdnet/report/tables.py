@@ -42,8 +42,8 @@ def differences(frame: pd.DataFrame) -> list[str]:
     return intervals(frame, "difference", "difference_low", "difference_high", signed=True)
 
 
-def accuracies(frame: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """From ``scores`` or ``against_irdnet``: published beside measured, with the sample's size."""
+def accuracies(frame: pd.DataFrame, by: list[str], base: str = "IRDNet") -> pd.DataFrame:
+    """From ``scores`` or ``against``: published beside measured, with the sample's size."""
     table = frame[by].copy()
     if "model" in by and "variant" in by:
         table["model"] = [row_name(*pair) for pair in table[["model", "variant"]].to_numpy()]
@@ -54,7 +54,7 @@ def accuracies(frame: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     table["accuracy"] = measured.where(frame.folds > 0, "not run yet")
     table[["macro-F1", "folds", "n"]] = frame[["macro_f1", "folds", "n"]]
     if "paired" in frame and frame.paired.any():
-        table["minus IRDNet"], table["paired n"] = differences(frame), frame.paired
+        table[f"minus {base}"], table["paired n"] = differences(frame), frame.paired
     return table.replace({"folds": 0, "n": 0, "paired n": 0}, "–")
 
 
@@ -81,13 +81,10 @@ def sizes(frame: pd.DataFrame) -> pd.Series:
     return " " + pd.Series(texts, frame.index)
 
 
-def by_split(frame: pd.DataFrame) -> pd.DataFrame:
-    """A row per model and a column per split."""
-    cells = intervals(frame, "accuracy", "low", "high") + sizes(frame)
-    table = frame.assign(cell=cells.where(frame.folds > 0, "not run yet"))
-    return (
-        table.pivot_table("cell", "model", "split", "first", sort=False).fillna("–").reset_index()
-    )
+def by_split(frame: pd.DataFrame, rows: list[str], figures: list[str]) -> pd.DataFrame:
+    """A column per split, of the figures that belong to the frame's rows."""
+    table = frame.assign(cell=(figures + sizes(frame)).where(frame.folds > 0, "not run yet"))
+    return table.pivot_table("cell", rows, "split", "first", sort=False).fillna("–").reset_index()
 
 
 def by_macro_f1(frame: pd.DataFrame) -> pd.DataFrame:
@@ -114,12 +111,12 @@ def verdicts(claims: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"claim": claim, "verdict": claims.verdict, "evidence": evidence})
 
 
-def wide(frame: pd.DataFrame, rows: list[str]) -> pd.DataFrame:
+def wide(frame: pd.DataFrame, rows: list[str], heading: str = "{:g}") -> pd.DataFrame:
     """From ``curve`` or ``sweep``: a column per point."""
     if frame.empty:
         return frame
     table = frame.pivot_table("value", [*rows, "folds", "n"], "x", sort=False)
-    return table.rename(columns=lambda x: f"{x:g}").reset_index()
+    return table.rename(columns=heading.format).reset_index()
 
 
 def escape(text: str) -> str:

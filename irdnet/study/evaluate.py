@@ -1,6 +1,7 @@
 """One run, from a spec to a record. This is the only place that holds test labels."""
 
 import time
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -18,6 +19,11 @@ from irdnet.study.store import Record
 REPLIES = (0, 1, 2, 4, 8, 16, 32)
 HOURS = (0, 0.25, 1, 4, 24)
 EPSILONS = (0.001, 0.003, 0.01, 0.03, 0.1)
+_CUTS: dict[str, Callable[[Thread, Any], Thread]] = {
+    "replies": Thread.first,
+    "hours": Thread.within,
+}
+_WITHOUT_CURVES = ("use_bilstm", "use_capsules", "intent_loss", "intent_head", "intents")
 
 
 def warm(spec: RunSpec, corpus: Corpus) -> None:
@@ -52,7 +58,7 @@ def evaluate(spec: RunSpec, corpus: Corpus, curves: bool = True) -> tuple[Record
             spec.model, spec.settings, seed=spec.seed, encoder=spec.encoder, rewrites=rewrites
         )
 
-    detector = unfitted()
+    detector: Any = unfitted()
     machine.reset_peak_memory()
     start, cpu_start = time.perf_counter(), time.process_time()
     detector.fit(train, validation, hidden)
@@ -65,20 +71,18 @@ def evaluate(spec: RunSpec, corpus: Corpus, curves: bool = True) -> tuple[Record
         "commit": machine.commit(),
     }
     arrays = {"validation": detector.predict(validation), "test": detector.predict(hidden)}
-    details: dict[str, Any] = {}
-    if curves and spec.split in ("random", "leave-one-out") and spec.train_folds == 7:
+    axes = _curves(spec, test) if curves else {}
+    details: dict[str, Any] = dict(axes)
+    if shortened := [name for name in axes if name in _CUTS]:
         # A graph built from whole test threads has already seen the replies that are cut here.
         early = unfitted().fit(train, validation) if detector.transductive else detector
-        details["replies"] = REPLIES
-        arrays["replies"] = np.stack([early.predict([t.first(n) for t in hidden]) for n in REPLIES])
-        if all(post.time is not None for thread in test for post in thread.posts):
-            details["hours"] = HOURS
-            arrays["hours"] = np.stack(
-                [early.predict([t.within(h) for t in hidden]) for h in HOURS]
-            )
-        if spec.model == "irdnet":
-            arrays["attack"], diagnostics = _examine(detector, validation, test)
-            details |= diagnostics
+        for name in shortened:
+            cuts = ([_CUTS[name](thread, point) for thread in hidden] for point in axes[name])
+            arrays[name] = np.stack([early.predict(threads) for threads in cuts])
+    if "epsilons" in axes:
+        arrays["attack"] = detector.attack([replace(t, event=None) for t in test], EPSILONS)
+    if curves and spec.model == "irdnet" and spec.split == "random" and spec.train_folds == 7:
+        details |= _examine(detector, validation)
     history = [{k: round(value, 6) for k, value in row.items()} for row in detector.history]
     record = Record(
         asdict(spec), detector.labels, detector.prior, history, details, provenance, arrays
@@ -86,13 +90,24 @@ def evaluate(spec: RunSpec, corpus: Corpus, curves: bool = True) -> tuple[Record
     return record, detector
 
 
-def _examine(
-    detector: Any, validation: list[Thread], test: list[Thread]
-) -> tuple[np.ndarray, dict[str, Any]]:
+def _curves(spec: RunSpec, test: list[Thread]) -> dict[str, tuple[float, ...]]:
+    """The curves that a chapter may draw from this run. The others would only fill its record."""
+    usual = lookup(spec.model).settings
+    if spec.split not in ("random", "leave-one-out") or spec.train_folds != 7:
+        return {}
+    timed = all(post.time is not None for thread in test for post in thread.posts)
+    if spec.split == "leave-one-out":
+        return {"hours": HOURS} if timed else {}
+    if any(spec.settings.get(name) != usual.get(name) for name in _WITHOUT_CURVES):
+        return {}
+    found: dict[str, tuple[float, ...]] = {"replies": REPLIES} | ({"hours": HOURS} if timed else {})
+    return found | ({"epsilons": EPSILONS} if spec.model == "irdnet" else {})
+
+
+def _examine(detector: Any, validation: list[Thread]) -> dict[str, Any]:
     from irdnet.detectors.introspection import describe_intents, pair_distances
 
-    return detector.attack([replace(t, event=None) for t in test], EPSILONS), {
-        "epsilons": EPSILONS,
+    return {
         "intents": describe_intents(detector, validation),
         "distances": pair_distances(detector, validation),
     }

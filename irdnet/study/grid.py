@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from irdnet.detectors.registry import MODELS, resolve
@@ -16,6 +16,8 @@ ABLATIONS = ("no-bertweet", "no-bilstm", "no-capsules", "no-ihclm", "no-ecl", "n
 INTENTS = (1, 2, 4, 8, 20)
 WEIGHTS = (0, 0.01, 0.05, 0.2, 1)
 TRAIN_FOLDS = (1, 3, 5, 7)
+SEEDS = ("default", "seed=1", "seed=2")
+HEAD_ABLATIONS = ("intent-head", "intent-head+no-icl")
 RATIO_MODELS = ("irdnet", "bigcn", "textgcn", "gacl", "tfidf")
 PHEME_MODELS = (*FLOORS, "gru-rnn", "rvnn", "bigcn", "textgcn", "gacl", "ragcl", "blend")
 BLEND_VARIANTS = {
@@ -128,6 +130,30 @@ def _variants(dataset: str, *names: str) -> list[Experiment]:
     return [Experiment(dataset, variant=name) for name in ("default", *names)]
 
 
+def _seeds(dataset: str, split: str, *models: str) -> list[Experiment]:
+    return [Experiment(dataset, split, model, seed) for model in models for seed in SEEDS]
+
+
+def with_head(experiment: Experiment) -> Experiment:
+    """The same under the other reading of the paper, in which the classifier reads the intents."""
+    return replace(experiment, variant=f"intent-head+{experiment.variant}".removesuffix("+default"))
+
+
+def _intents(dataset: str) -> list[Experiment]:
+    sweep = [at(dataset, "intents", k) for k in INTENTS]
+    return [*sweep, *map(with_head, sweep)]
+
+
+def _comparison(dataset: str) -> list[Experiment]:
+    seeds = _seeds(dataset, "random", "irdnet")
+    return [*_models(dataset), Experiment(dataset, variant="printed"), *seeds, *_search(dataset)]
+
+
+def _leakage(dataset: str) -> list[Experiment]:
+    splits = [e for split in ("random", "event", "time") for e in _models(dataset, split)]
+    return splits + _seeds(dataset, "time", "irdnet", *BASELINES)
+
+
 def _search(dataset: str) -> list[Experiment]:
     models = [model for model in MODELS if model in SEARCH and dataset == SEARCH_DATASET]
     return [Experiment(dataset, "random", m, variant) for m in models for variant in SEARCH[m]]
@@ -139,7 +165,7 @@ def _ratios(dataset: str) -> list[Experiment]:
 
 def pheme(dataset: str) -> list[Experiment]:
     return [
-        Experiment(dataset, "leave-one-out", variant="no-ihclm"),
+        *(Experiment(dataset, "leave-one-out", variant=name) for name in ("default", "no-ihclm")),
         *(Experiment(dataset, "leave-one-out", model) for model in PHEME_MODELS),
     ]
 
@@ -157,14 +183,14 @@ def _blend(dataset: str) -> list[Experiment]:
 
 CHAPTERS: dict[str, Callable[[str], list[Experiment]]] = {
     "contrastive": _variants,
-    "comparison": lambda d: [*_models(d), Experiment(d, variant="printed"), *_search(d)],
-    "ablations": lambda d: _variants(d, *ABLATIONS, "intent-head"),
+    "comparison": _comparison,
+    "ablations": lambda d: _variants(d, *ABLATIONS, *HEAD_ABLATIONS),
     "early": lambda d: _models(d) + _ratios(d),
     "can": _models,
-    "intents": lambda d: [at(d, "intents", k) for k in INTENTS],
+    "intents": _intents,
     "weight": lambda d: [at(d, "contrastive_weight", weight) for weight in WEIGHTS],
     "perturbation": lambda d: _variants(d, "no-ecl"),
-    "leakage": lambda d: _models(d) + _models(d, "event") + _models(d, "time"),
+    "leakage": _leakage,
     "pheme": pheme,
     "blend": _blend,
     "cost": lambda d: [*_models(d), Experiment(d, model="blend"), *_variants(d, "no-ihclm")],
