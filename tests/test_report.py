@@ -149,6 +149,24 @@ def test_verdicts_follow_made_up_records():
     assert claims(results, Study("demo")).empty
 
 
+def test_the_contrastive_modules_sentence_has_the_sign_of_its_gain():
+    study, full = Study("reference", "twitter16"), Experiment("twitter16")
+    bare = replace(full, variant="no-ihclm")
+    assert not findings.contrast(claims({full: made_up(study, full, 1)}, study))
+    results = {full: made_up(study, full, 0), bare: made_up(study, bare, 1)}
+    assert "by −1.000 [" in findings.contrast(claims(results, study))
+
+
+def test_models_with_unequal_folds_are_compared_on_those_they_share():
+    study, full = Study("reference", "twitter16"), Experiment("twitter16")
+    floor, unrun = replace(full, model="majority"), replace(full, model="gacl")
+    results = {full: made_up(study, full, 1, folds=3), floor: made_up(study, floor, 0)}
+    shared = scores.shared_folds(results | {unrun: made_up(study, unrun, 1, folds=0)})
+    assert list(shared) == [full, floor] and shared[full].tested == shared[floor].tested
+    sentence = findings.unseen_events(scores.macro_f1s(shared))
+    assert "3 folds" in sentence and "1.00 (IRDNet)" in sentence and sentence.endswith(" 0.00.")
+
+
 @pytest.mark.parametrize(("accuracy", "outcome"), [(0.85, "missed"), (0.97, "met")])
 def test_blends_aim_and_calibration_follow_the_records(accuracy, outcome):
     study, ours = Study("reference", "twitter16"), Experiment("twitter16", model="blend")

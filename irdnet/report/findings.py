@@ -4,8 +4,9 @@ import pandas as pd
 
 from irdnet.features.pretrained import PAPER_ENCODER
 from irdnet.report import verdicts
-from irdnet.report.names import shown
-from irdnet.report.tables import escape
+from irdnet.report.claims import PARTS
+from irdnet.report.names import row_name, shown
+from irdnet.report.tables import escape, interval
 from irdnet.study.study import Study
 
 
@@ -92,6 +93,40 @@ def leakage(scores: pd.DataFrame) -> str:
     return " ".join(sentences)
 
 
+def unseen_events(scores: pd.DataFrame) -> str:
+    """From ``macro_f1s`` on shared folds: the text models beside the commonest label."""
+    sentences = []
+    for dataset, rows in scores.groupby("dataset", sort=False):
+        readers = rows.query("model not in ('majority', 'timestamp')")
+        for floor in rows.query("model == 'majority'").macro_f1[: len(readers)]:
+            best = readers.loc[readers.macro_f1.idxmax()]
+            sentences.append(
+                f"Over {_folds(int(best.folds))} of {_name(dataset)}, the text models' macro-F1 runs "
+                f"from {readers.macro_f1.min():.2f} to {best.macro_f1:.2f} "
+                f"({escape(row_name(best.model, best.variant))}). "
+                f"Always giving the commonest training label scores {floor:.2f}."
+            )
+    return " ".join(sentences)
+
+
+def contrast(claims: pd.DataFrame) -> str:
+    """What the paper's own contribution adds, from the verdict on its ablation."""
+    if claims.empty:
+        return ""
+    rows = claims[claims.claim.str.startswith(PARTS["no-ihclm"]) & (claims.n > 0)]
+    parts = [
+        f"{interval(row.measured, row.low, row.high, signed=True)} on {row.claim.split()[-1]}"
+        for row in rows.itertuples()
+    ]
+    if not parts:
+        return ""
+    printed = _joined([f"{value:+.3f}" for value in rows.published])
+    return (
+        "The contrastive module, the paper's main idea, changes accuracy by "
+        f"{_joined(parts)}. The paper reports {printed}."
+    )
+
+
 def blend(scores: pd.DataFrame) -> str:
     ours = _default(scores).query("model == 'blend'")
     clauses = [
@@ -147,5 +182,6 @@ def meaning(claims: pd.DataFrame) -> str:
 
 def answer(scores: pd.DataFrame, claims: pd.DataFrame) -> str:
     """The front page's and the README's findings, as a list."""
-    points = headline(scores), best_rival(scores), leakage(scores), tally(claims), blend(scores)
+    points = [headline(scores), best_rival(scores), contrast(claims), leakage(scores)]
+    points += [tally(claims), blend(scores)]
     return "\n".join(f"- {point}" for point in points if point)

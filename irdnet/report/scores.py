@@ -124,6 +124,13 @@ def select(results: Results, **wanted: str | tuple[str, ...]) -> dict[Experiment
     return {e: r for e, r in results.items() if all(getattr(e, k) in allowed[k] for k in allowed)}
 
 
+def shared_folds(results: Results) -> dict[Experiment, Result]:
+    """The experiments that have been run, each cut to the folds that all of them have."""
+    run = {e: result for e, result in results.items() if result}
+    folds = min((len(result.records) for result in run.values()), default=0)
+    return {e: replace(result, records=result.records[:folds]) for e, result in run.items()}
+
+
 def curve(results: Results, axis: str, metric: str = "accuracy") -> pd.DataFrame:
     """The score at each point of a stored curve: ``replies``, ``hours`` or ``attack``."""
     rows = []
