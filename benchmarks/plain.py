@@ -53,8 +53,7 @@ class PlainIRDNet(IRDNet):
         x = pad_sequence(sequences, batch_first=True).to(self.device)
         mask = torch.arange(x.shape[1]) < torch.tensor(list(map(len, sequences)))[:, None]
         cells, order = (torch.arange(n, device=self.device) for n in (mask.numel(), len(x)))
-        masks = (mask.to(self.device),)
-        return x.flatten(0, 1), Layout(mask.sum(0), cells, cells, cells, masks, order)
+        return x.flatten(0, 1), Layout(mask.sum(0), cells, cells, (mask.to(self.device),), order)
 
     def _backward(self, examples: list[Any], labels: Tensor) -> dict[str, Tensor]:
         by_view = [sequence for view in zip(*examples, strict=True) for sequence in view]

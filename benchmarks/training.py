@@ -45,7 +45,7 @@ def _stepper(detector: Any, threads: list[Thread]) -> Callable[[list[list[int]]]
 def _epoch_seconds(detector: IRDNet, train: list[Thread]) -> tuple[float, list[list[int]]]:
     batches = loop.draw_batches(len(train), 64, np.random.RandomState(0))[: STEPS + 1]
     run = _stepper(detector, train)
-    run(batches if detector.device.type == "cuda" else batches[:1])  # records the graphs
+    run(batches[:1])
     return timed(run, batches[1:]) * len(train) / (64 * STEPS), batches[1:]
 
 

@@ -42,7 +42,7 @@ class WordEncoder(nn.Module):
         if not sentences:
             return torch.zeros(0, 2 * WIDTH, device=device)
         layout = Layout.of([len(sentence) for sentence in sentences], device, slack=0.4)
-        ids = torch.tensor(list(chain(*sentences)), device=device)[layout.rows]
+        ids = torch.tensor(list(chain(*sentences)))[layout.rows].to(device)
         blocks = layout.rectangles(layout.unpack(self.gru(self.embed(ids), layout)))
         return layout.join([attend(states, self.score(states), mask) for states, mask in blocks])
 

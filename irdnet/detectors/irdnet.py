@@ -1,8 +1,7 @@
 """IRDNet (Yang, Zhang, Gao and Zhang 2024) behind the model contract."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import fields, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,6 @@ from irdnet.model.config import Config
 from irdnet.model.layout import Layout, pack
 from irdnet.model.losses import fgsm, joint_loss
 from irdnet.model.network import Network
-from irdnet.training.replay import Replay
 
 
 class IRDNet(ReadsEncoder, NeuralDetector):
@@ -64,24 +62,10 @@ class IRDNet(ReadsEncoder, NeuralDetector):
 
     def _backward(self, examples: list[Any], labels: Tensor) -> dict[str, Tensor]:
         by_view = [sequence for view in zip(*examples, strict=True) for sequence in view]
-        return self._learn(*self._collate(by_view), labels)
-
-    @cached_property
-    def _learn(self) -> Callable[..., dict[str, Tensor]]:
-        on_gpu = self.device.type == "cuda"
-        return Replay(self._gradients, self.network) if on_gpu else self._gradients
-
-    def _gradients(self, e: Tensor, layout: Layout, labels: Tensor) -> dict[str, Tensor]:
         with self._autocast():
-            terms = joint_loss(self.network, e, layout, labels)
+            terms = joint_loss(self.network, *self._collate(by_view), labels)
         terms["total"].backward(inputs=list(self.network.parameters()))  # none for the input
-        return {name: term.detach() for name, term in terms.items()}
-
-    def _fit(self, train: list[Thread], validation: list[Thread], unseen: list[Thread]) -> None:
-        try:
-            super()._fit(train, validation, unseen)
-        finally:
-            vars(self).pop("_learn", None)  # its graphs hold this network, and much GPU memory
+        return terms
 
     def _optimizer(self) -> torch.optim.Optimizer:
         return torch.optim.AdamW(self.network.parameters(), **self._rates(), fused=True)
@@ -101,7 +85,8 @@ class IRDNet(ReadsEncoder, NeuralDetector):
         """A batch of prepared, labelled threads, and its FGSM step for an epsilon of one."""
         e, layout = self._collate(self.sequences(threads))
         labels = torch.from_numpy(self.targets(threads)).to(self.device)
-        with torch.enable_grad():
+        # cuDNN's LSTM has no backward pass in evaluation mode.
+        with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
             logits = self.network(e.requires_grad_(), layout).logits
             direction = fgsm(functional.cross_entropy(logits, labels), e, 1.0)
         return e.detach(), layout, direction

@@ -44,20 +44,15 @@ class CapsuleLayer(nn.Module):
         shape = (len(config.kernels), config.capsules, config.filters, config.capsule_width)
         self.projection = nn.Parameter(torch.randn(shape) * config.filters**-0.5)
 
-    def _convolve(self, states: Tensor) -> Iterator[Tensor]:
-        line = functional.pad(states, (0, 0, 0, max(self.kernels) - 1))
-        shifted = [line[i : i + len(states)] for i in range(max(self.kernels))]
-        image = line[None, None].movedim(3, 1)
-        for k, linear in zip(self.kernels, self.convolutions, strict=True):
-            if states.is_cuda:  # cuDNN would round float32 to ten bits, and plan anew for each size
-                yield linear(torch.cat(shifted[:k], dim=1))
-            else:
-                weight = linear.weight.unflatten(1, (1, k, -1)).movedim(3, 1)
-                yield functional.conv2d(image, weight, linear.bias).movedim(1, 3).flatten(0, 2)
-
     def primary(self, states: Tensor, layout: Layout) -> Iterator[tuple[Tensor, Tensor]]:
         """Per block: a squashed capsule per n-gram (B x G x T x F), and which are in the text."""
-        by_kernel = [[b for b, _ in layout.rectangles(squash(u))] for u in self._convolve(states)]
+        reach = max(self.kernels) - 1
+        line = functional.pad(states, (0, 0, 0, reach))[None, None].movedim(3, 1)
+        by_kernel = []
+        for k, linear in zip(self.kernels, self.convolutions, strict=True):
+            weight = linear.weight.unflatten(1, (1, k, -1)).movedim(3, 1)
+            u = functional.conv2d(line, weight, linear.bias).movedim(1, 3).flatten(0, 2)
+            by_kernel.append([block for block, _ in layout.rectangles(squash(u))])
         for mask, *blocks in zip(layout.masks, *by_kernel, strict=True):
             inside = [functional.pad(mask, (0, k - 1))[:, k - 1 :] for k in self.kernels]
             yield torch.stack(blocks, 1), torch.stack(inside, 1)

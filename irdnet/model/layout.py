@@ -1,16 +1,15 @@
 """How a batch of sequences of unequal length lies in one matrix, so that little is padding."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-GPU_GRAIN = 1024, 16  # rows and steps are rounded up to these, so that batches share few shapes
 
-
-class Layout(NamedTuple):
+@dataclass(frozen=True)
+class Layout:
     """Packed rows run by time step and, within a step, from the longest sequence to the shortest.
 
     That is the order of torch's ``PackedSequence``. Convolutions read the sequences end to end.
@@ -19,53 +18,36 @@ class Layout(NamedTuple):
 
     batch_sizes: Tensor  # T: how many sequences reach each step
     rows: Tensor  # N: each packed row's place when the sequences are laid end to end
-    places: Tensor  # N: the inverse of that
     cells: Tensor  # the end-to-end row behind each cell of the rectangles
     masks: tuple[Tensor, ...]  # per rectangle, b x t: False at padding
     restore: Tensor  # B: each sequence's place in the rectangles
 
     @classmethod
-    def of(
-        cls,
-        lengths: Sequence[int],
-        device: torch.device,
-        slack: float = 0.3,
-        grain: tuple[int, int] = (1, 1),
-    ) -> "Layout":
-        """``slack`` is the largest share of a sequence that may be padding; 1 gives one block.
-
-        ``grain`` adds spare rows and empty steps at the end, up to multiples of its two numbers.
-        """
+    def of(cls, lengths: Sequence[int], device: torch.device, slack: float = 0.3) -> "Layout":
+        """``slack`` is the largest share of a sequence that may be padding; 1 gives one block."""
         sizes = np.asarray(lengths)
         order = np.argsort(-sizes, kind="stable")
         ranked = sizes[order]
-        total, steps = -(-np.array([sizes.sum(), ranked[0]]) // grain) * grain
-        real = np.arange(steps) < ranked[:, None]  # B x T
+        real = np.arange(ranked[0]) < ranked[:, None]  # B x T
         step, sequence = np.nonzero(real.T)
-        row_at = ((np.cumsum(sizes) - sizes)[order, None] + np.arange(steps)) % total
-        rows = np.concatenate([row_at[sequence, step], np.arange(sizes.sum(), total)])
+        row_at = ((np.cumsum(sizes) - sizes)[order, None] + np.arange(ranked[0])) * real
 
         blocks, start = [], 0
         while start < len(ranked):
             end = int((ranked >= (1 - slack) * ranked[start]).sum())
-            blocks.append((slice(start, end), slice(ranked[start] if start else steps)))
+            blocks.append((slice(start, end), slice(ranked[start])))
             start = end
-
-        def tensor(array: np.ndarray) -> Tensor:
-            return torch.from_numpy(np.ascontiguousarray(array)).to(device, non_blocking=True)
-
         return cls(
-            batch_sizes=tensor(real.sum(axis=0)),
-            rows=tensor(rows),
-            places=tensor(np.argsort(rows)),
-            cells=tensor(np.concatenate([row_at[block].ravel() for block in blocks])),
-            masks=tuple(tensor(real[block]) for block in blocks),
-            restore=tensor(np.argsort(order)),
+            batch_sizes=torch.from_numpy(real.sum(axis=0)),
+            rows=torch.from_numpy(row_at[sequence, step]),
+            cells=torch.from_numpy(np.concatenate([row_at[b].ravel() for b in blocks])).to(device),
+            masks=tuple(torch.from_numpy(real[block].copy()).to(device) for block in blocks),
+            restore=torch.from_numpy(np.argsort(order)).to(device),
         )
 
     def unpack(self, packed: Tensor) -> Tensor:
         """The same rows with the sequences end to end, in the order in which they were given."""
-        return packed.index_select(0, self.places)
+        return packed.index_select(0, self.rows.argsort().to(packed.device))
 
     def rectangles(self, rows: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         """End-to-end rows as blocks of b x t x width, with masks. Padding holds any values."""
@@ -81,12 +63,9 @@ class Layout(NamedTuple):
 def pack(sequences: Sequence[Sequence[np.ndarray]], device: torch.device) -> tuple[Tensor, Layout]:
     """The float32 matrix and layout of sequences, each given as pieces to be put end to end."""
     lengths = [sum(map(len, pieces)) for pieces in sequences]
-    on_cpu = device.type == "cpu"
-    layout = Layout.of(lengths, device) if on_cpu else Layout.of(lengths, device, 1, GPU_GRAIN)
-    parts = [piece for pieces in sequences for piece in pieces]
-    spare = np.zeros((len(layout.rows) - sum(lengths), parts[0].shape[1]), parts[0].dtype)
-    rows = torch.from_numpy(np.concatenate([*parts, spare])).to(device)
-    return rows.index_select(0, layout.rows).float(), layout
+    layout = Layout.of(lengths, device) if device.type == "cpu" else Layout.of(lengths, device, 1)
+    rows = torch.from_numpy(np.concatenate([piece for pieces in sequences for piece in pieces]))
+    return rows.index_select(0, layout.rows).to(device).float(), layout
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
