@@ -44,6 +44,8 @@ def run(notebook: Path, into: Path, parameters: Mapping[str, Any] | None = None)
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 stderr_file=sys.stderr if sys.stderr.isatty() else None,  # for progress bars
+                # Jupyter interrupts a kernel before it stops it, which the kernel logs as an error.
+                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
                 config=Config(KernelManager=Config(transport="ipc", ip=f"{sockets}/kernel")),
             )
     except papermill.PapermillExecutionError as error:
