@@ -157,6 +157,12 @@ def test_the_contrastive_modules_sentence_has_the_sign_of_its_gain():
     assert "by −1.000 [" in findings.contrast(claims(results, study))
 
 
+@pytest.mark.parametrize(("cosine", "collapsed"), [(0.999, True), (0.5, False)])
+def test_intents_are_called_collapsed_only_when_all_are_alike(cosine, collapsed):
+    use = pd.DataFrame({"cosine between intents": [np.nan, 1, cosine]})
+    assert ("collapse" in findings.collapse(use)) == collapsed
+
+
 def test_models_with_unequal_folds_are_compared_on_those_they_share():
     study, full = Study("reference", "twitter16"), Experiment("twitter16")
     floor, unrun = replace(full, model="majority"), replace(full, model="gacl")

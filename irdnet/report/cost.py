@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from irdnet.files import home
-from irdnet.report.names import shown
+from irdnet.report.names import row_name, shown
 from irdnet.report.scores import Results
 from irdnet.study.store import Record
 from irdnet.study.study import Study
@@ -34,6 +34,7 @@ def per_model(results: Results) -> pd.DataFrame:
             rows.append(
                 asdict(experiment)
                 | {
+                    "model": row_name(experiment.model, experiment.variant),
                     "folds": len(records),
                     "seconds per run": f"{typical(records):,.1f}",
                     "epochs": f"{epochs:.0f}" if epochs else "–",

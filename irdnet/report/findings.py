@@ -128,6 +128,18 @@ def contrast(claims: pd.DataFrame) -> str:
     )
 
 
+def collapse(use: pd.DataFrame) -> str:
+    """From ``intent_use``: whether a thread's intent vectors differ."""
+    if use.empty or (cosines := use["cosine between intents"].dropna()).empty:
+        return ""
+    if cosines.min() > 0.99:
+        return (
+            f"The intents collapse: in every row their mean cosine is {cosines.min():.3f} or more. "
+            "The words below therefore rank by very small differences."
+        )
+    return f"The mean cosine between intents runs from {cosines.min():.3f} to {cosines.max():.3f}."
+
+
 def blend(scores: pd.DataFrame) -> str:
     ours = _default(scores).query("model == 'blend'")
     clauses = [
