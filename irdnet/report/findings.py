@@ -134,7 +134,7 @@ def collapse(use: pd.DataFrame) -> str:
         return ""
     if cosines.min() > 0.99:
         return (
-            f"The intents collapse: in every row their mean cosine is {cosines.min():.3f} or more. "
+            "The intents collapse: in every row their mean cosine is above 0.99. "
             "The words below therefore rank by very small differences."
         )
     return f"The mean cosine between intents runs from {cosines.min():.3f} to {cosines.max():.3f}."
