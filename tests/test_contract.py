@@ -87,8 +87,7 @@ def test_held_out_labels_and_rewrites_have_no_effect_and_the_seed_repeats(
     relabelled = [replace(thread, label="true", event="one") for thread in test]
     torch.manual_seed(123)  # the caller's random state must not matter either
     again = make(name, rewrites=rewrites).fit(train, validation, relabelled)
-    slack = 1e-3 * torch.cuda.is_available()  # a GPU takes some sums in no fixed order
-    np.testing.assert_allclose(again.predict(relabelled), fitted(name).predict(test), 0, slack)
+    np.testing.assert_array_equal(again.predict(relabelled), fitted(name).predict(test))
 
 
 @every_model

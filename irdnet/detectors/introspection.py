@@ -15,7 +15,7 @@ from irdnet.data.thread import Thread
 from irdnet.detectors.irdnet import IRDNet
 from irdnet.detectors.neural import PREDICTION_BATCH, in_batches
 from irdnet.features.normalize import prepare
-from irdnet.model.layout import masked_mean, pack
+from irdnet.model.layout import pack
 from irdnet.training.loop import seeded
 
 
@@ -34,19 +34,24 @@ def read(detector: IRDNet, threads: Sequence[Thread]) -> Iterator[Reading]:
     network = detector.network.eval()
     encoder = network.intent_encoder
     for batch in in_batches([prepare(thread) for thread in threads]):
-        e, layout = pack(detector.sequences(batch), detector.device)
-        found: list[Any] = []
         with torch.no_grad():
-            for states, mask in layout.rectangles(network.extractor(e, layout)[1]):
+            sequences = detector.sequences(batch)
+            rows = network.extractor(*pack(sequences, detector.device))[1][None]
+        lengths = [sum(map(len, pieces)) for pieces in sequences]
+        for thread, states in zip(batch, rows.split(lengths, dim=1), strict=True):
+            mask = torch.ones(states.shape[:2], dtype=torch.bool, device=states.device)
+            with torch.no_grad():
                 narrow = encoder.narrow(states)
-                saliency = masked_mean(encoder.saliency(narrow, mask), mask)
-                parts = mask, saliency, encoder.intent_scores(narrow), encoder(states, mask)
-                found += zip(*(part.cpu().numpy() for part in parts), strict=True)
-        for thread, place in zip(batch, layout.restore.tolist(), strict=True):
-            real, received, scores, intents = found[place]
-            pieces = detector.frozen.pieces(thread.source.text)
-            replies = [reply.text for reply in thread.replies]
-            yield Reading(pieces, replies, received[real], scores[real], intents)
+                parts = (
+                    encoder.saliency(narrow, mask).mean(1),
+                    encoder.intent_scores(narrow),
+                    encoder(states, mask),
+                )
+            yield Reading(
+                detector.frozen.pieces(thread.source.text),
+                [reply.text for reply in thread.replies],
+                *(part[0].cpu().numpy() for part in parts),
+            )
 
 
 def describe_intents(detector: IRDNet, threads: Sequence[Thread]) -> dict[str, Any]:

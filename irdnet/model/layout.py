@@ -63,7 +63,7 @@ class Layout:
 def pack(sequences: Sequence[Sequence[np.ndarray]], device: torch.device) -> tuple[Tensor, Layout]:
     """The float32 matrix and layout of sequences, each given as pieces to be put end to end."""
     lengths = [sum(map(len, pieces)) for pieces in sequences]
-    layout = Layout.of(lengths, device) if device.type == "cpu" else Layout.of(lengths, device, 1)
+    layout = Layout.of(lengths, device, slack=0.3 if device.type == "cpu" else 1)
     rows = torch.from_numpy(np.concatenate([piece for pieces in sequences for piece in pieces]))
     return rows.index_select(0, layout.rows).to(device).float(), layout
 

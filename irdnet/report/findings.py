@@ -98,14 +98,15 @@ def unseen_events(scores: pd.DataFrame) -> str:
     sentences = []
     for dataset, rows in scores.groupby("dataset", sort=False):
         readers = rows.query("model not in ('majority', 'timestamp')")
-        for floor in rows.query("model == 'majority'").macro_f1[: len(readers)]:
+        floor = rows.query("model == 'majority'").macro_f1
+        if len(readers) and len(floor):
             best = readers.loc[readers.macro_f1.idxmax()]
             folds = _folds(int(best.folds))
             sentences.append(
                 f"Over {folds} of {_name(dataset)}, the text models' macro-F1 runs "
                 f"from {readers.macro_f1.min():.2f} to {best.macro_f1:.2f} "
                 f"({escape(row_name(best.model, best.variant))}). "
-                f"Always giving the commonest training label scores {floor:.2f}."
+                f"Always giving the commonest training label scores {floor.iloc[0]:.2f}."
             )
     return " ".join(sentences)
 

@@ -1,7 +1,6 @@
 """One run, from a spec to a record. This is the only place that holds test labels."""
 
 import time
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -19,10 +18,6 @@ from irdnet.study.store import Record
 REPLIES = (0, 1, 2, 4, 8, 16, 32)
 HOURS = (0, 0.25, 1, 4, 24)
 EPSILONS = (0.001, 0.003, 0.01, 0.03, 0.1)
-_CUTS: dict[str, Callable[[Thread, Any], Thread]] = {
-    "replies": Thread.first,
-    "hours": Thread.within,
-}
 _WITHOUT_CURVES = ("use_bilstm", "use_capsules", "intent_loss", "intent_head", "intents")
 
 
@@ -73,12 +68,13 @@ def evaluate(spec: RunSpec, corpus: Corpus, curves: bool = True) -> tuple[Record
     arrays = {"validation": detector.predict(validation), "test": detector.predict(hidden)}
     axes = _curves(spec, test) if curves else {}
     details: dict[str, Any] = dict(axes)
-    if shortened := [name for name in axes if name in _CUTS]:
+    if axes:
         # A graph built from whole test threads has already seen the replies that are cut here.
         early = unfitted().fit(train, validation) if detector.transductive else detector
-        for name in shortened:
-            cuts = ([_CUTS[name](thread, point) for thread in hidden] for point in axes[name])
-            arrays[name] = np.stack([early.predict(threads) for threads in cuts])
+    if "replies" in axes:
+        arrays["replies"] = np.stack([early.predict([t.first(n) for t in hidden]) for n in REPLIES])
+    if "hours" in axes:
+        arrays["hours"] = np.stack([early.predict([t.within(h) for t in hidden]) for h in HOURS])
     if "epsilons" in axes:
         arrays["attack"] = detector.attack([replace(t, event=None) for t in test], EPSILONS)
     if curves and spec.model == "irdnet" and spec.split == "random" and spec.train_folds == 7:
