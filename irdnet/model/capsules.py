@@ -13,8 +13,8 @@ from irdnet.model.layout import Layout
 
 def squash(u: Tensor) -> Tensor:
     """Eq. 2: keep each vector's direction, and bring its length into [0, 1)."""
-    length = torch.linalg.vector_norm(u, dim=-1, keepdim=True).float()
-    return u * (length / (1 + length**2)).to(u.dtype)
+    square = (u * u).sum(dim=-1, keepdim=True).float()  # a norm's backward pass is slower
+    return u * (square / (1 + square) * square.clamp(min=1e-12).rsqrt()).to(u.dtype)
 
 
 def route(u: Tensor, mask: Tensor, w: Tensor, rounds: int) -> tuple[Tensor, Tensor]:
@@ -29,7 +29,7 @@ def route(u: Tensor, mask: Tensor, w: Tensor, rounds: int) -> tuple[Tensor, Tens
         c = b.softmax(dim=2) * mask[:, :, None]  # Eq. 4
         v = squash(torch.einsum("bgjf,gjfd->bjd", c @ u, w))  # Eq. 3
         if remaining:
-            b = b + torch.einsum("bjd,gjfd->bgjf", v, w) @ u.mT  # Eq. 5
+            b = b + (u @ torch.einsum("bjd,gjfd->bgfj", v, w)).mT  # Eq. 5
     return v, c
 
 
