@@ -10,7 +10,17 @@ from sklearn.metrics import f1_score
 from irdnet import statistics
 from irdnet.data.folds import partition
 from irdnet.detectors.registry import resolve
-from irdnet.report import blend, effects, findings, published, scores, tables, verdicts
+from irdnet.report import (
+    blend,
+    effects,
+    findings,
+    plots,
+    published,
+    remarks,
+    scores,
+    tables,
+    verdicts,
+)
 from irdnet.report.claims import claims
 from irdnet.statistics import Estimate
 from irdnet.study import grid
@@ -157,10 +167,53 @@ def test_the_contrastive_modules_sentence_has_the_sign_of_its_gain():
     assert "by −1.000 [" in findings.contrast(claims(results, study))
 
 
+def test_only_variants_whose_interval_excludes_zero_are_named():
+    study, full = Study("reference", "twitter16"), Experiment("twitter16")
+    results = {full: made_up(study, full, 1)}
+    assert not remarks.variants(scores.against(results))
+    for variant, accuracy, folds, expected in (
+        ("no-ecl", 1, 1, "are +0.000, each on 82 threads. No interval excludes zero."),
+        ("no-bilstm", 0, 10, "818 threads. Only the interval of w/o BiLSTM on Twitter16 (−1.000"),
+        ("no-icl", 0, 10, "and w/o ICL on Twitter16 (−1.000"),
+    ):
+        experiment = replace(full, variant=variant)
+        results[experiment] = made_up(study, experiment, accuracy, folds)
+        sentence = remarks.variants(scores.against(results))
+        assert expected in sentence and "ECL" not in sentence
+    ours, printed = plots.gaps(scores.against(results), "variant", "").axes[0].lines[1:]
+    assert list(ours.get_xdata()) == [0, -1, -1]
+    assert list(printed.get_xdata()) == pytest.approx([-0.027, -0.009, -0.025])
+
+
+def test_the_remarks_count_what_their_tables_hold():
+    changes = {"twitter15": pd.DataFrame([[5, 1], [2, 0]])}
+    assert remarks.attack(changes, 0.1).endswith("is 37.5% on Twitter15.")
+    columns = ["model", "n", "changed", "for the better", "for the worse"]
+    effect = [("rvnn", 10, 3, 1, 2), ("irdnet", 10, 1, 1, 0), ("gacl", 10, 4, 0, 3)]
+    assert remarks.can_changes(pd.DataFrame(effect, columns=columns)) == (
+        "CAN changes 1 of IRDNet's 10 predictions: 1 for the better and 0 for the worse. "
+        "CAN changes 7 of the other models' 20 predictions: 1 for the better and 5 for the worse."
+    )
+    shifted = {"without CAN": [0.5], "CAN, training prior": [0.4], "CAN, true prior": [0.7]}
+    sentence = remarks.can_under_shift(pd.DataFrame(shifted))
+    assert "by −0.100. With the true" in sentence and sentence.endswith("+0.200.")
+    curve = pd.DataFrame({"dataset": "d", "model": "irdnet", "x": [32, 0], "value": [0.9, 0.6]})
+    assert "32 replies, IRDNet's accuracy goes from 0.600 to 0.900" in remarks.replies(curve)
+
+
+def test_a_model_keeps_its_colour_whatever_else_is_drawn():
+    def colour(*models):
+        rows = [("d", model, x, 0.5) for model in models for x in (0, 1)]
+        frame = pd.DataFrame(rows, columns=["dataset", "model", "x", "value"])
+        return plots.lines(frame, "model", "").axes[0].lines[-1].get_color()
+
+    assert colour("bigcn") == colour("IRDNet, w/o IHCLM", "BiGCN") != colour("rvnn")
+
+
 @pytest.mark.parametrize(("cosine", "collapsed"), [(0.999, True), (0.5, False)])
 def test_intents_are_called_collapsed_only_when_all_are_alike(cosine, collapsed):
     use = pd.DataFrame({"cosine between intents": [np.nan, 1, cosine]})
-    assert ("collapse" in findings.collapse(use)) == collapsed
+    assert ("collapse" in remarks.collapse(use)) == collapsed
 
 
 def test_models_with_unequal_folds_are_compared_on_those_they_share():

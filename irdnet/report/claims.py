@@ -125,7 +125,7 @@ class Judge:
         if result := self.results.get(full):
             frames = (scores.predictions(result, can=can) for can in (True, False))
             gain = scores.difference(next(frames), next(frames), len(BENCHMARKS))
-        printed = published.accuracy(full) - published.FIGURES["table3"][self.dataset]
+        printed = published.can_gain(full)
         return self.row("can", "CAN raises accuracy", "Table 3", {"": (gain, printed)})
 
     def headline(self, full: Experiment) -> dict[str, Any]:
@@ -189,6 +189,7 @@ class Judge:
             "detectable": estimate.margin,
             "note": " ".join(filter(None, notes)),
             "chapter": chapter,
+            "dataset": self.dataset,
         }
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from irdnet import statistics
 from irdnet.can import alternating_normalization
+from irdnet.report import published
 from irdnet.report.scores import (
     Results,
     crosstab,
@@ -40,6 +41,7 @@ def can_effect(result: Result, comparisons: int = 1, **options: Any) -> dict[str
         "without": raw.hit.mean(),
         "with": adjusted.hit.mean(),
         **difference_columns(gain),
+        "published_difference": published.can_gain(result.experiment),
         "changed": int((raw.predicted != adjusted.predicted).sum()),
         "for the better": int((adjusted.hit & ~raw.hit).sum()),
         "for the worse": int((raw.hit & ~adjusted.hit).sum()),

@@ -1,11 +1,12 @@
-"""Sentences that state findings. They are computed, so they follow the records."""
+"""Sentences that state the study's findings. They are computed, so they follow the records."""
 
 import pandas as pd
 
 from irdnet.features.pretrained import PAPER_ENCODER
 from irdnet.report import verdicts
 from irdnet.report.claims import PARTS
-from irdnet.report.names import row_name, shown
+from irdnet.report.names import row_name
+from irdnet.report.prose import counted, joined, named, span
 from irdnet.report.tables import escape, interval
 from irdnet.study.study import Study
 
@@ -23,39 +24,27 @@ def basis(study: Study) -> str:
     return f"The frozen encoder is {escape(name)}, {role}."
 
 
-def _name(name: str) -> str:
-    return escape(shown(name))
-
-
-def _joined(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-
-
-def _folds(count: int) -> str:
-    return f"{count} fold{'s' * (count != 1)}"
-
-
 def _default(scores: pd.DataFrame) -> pd.DataFrame:
     return scores.query("variant == 'default' and folds > 0")
 
 
 def _accuracies(rows: pd.DataFrame) -> str:
-    return _joined([f"{row.accuracy:.3f} on {_name(row.dataset)}" for row in rows.itertuples()])
+    return joined([f"{row.accuracy:.3f} on {named(row.dataset)}" for row in rows.itertuples()])
 
 
 def headline(scores: pd.DataFrame) -> str:
     """IRDNet under the paper's split, beside the paper."""
     ours = _default(scores).query("model == 'irdnet' and split == 'random'")
     parts = [
-        f"{row.accuracy:.3f} on {_name(row.dataset)} (95% interval {row.low:.3f} to "
-        f"{row.high:.3f}; {_folds(row.folds)}, {row.n:,} threads)"
+        f"{row.accuracy:.3f} on {named(row.dataset)} (95% interval {row.low:.3f} to "
+        f"{row.high:.3f}; {counted(row.folds, 'fold')}, {row.n:,} threads)"
         for row in ours.itertuples()
     ]
     if not parts:
         return ""
     printed = [f"{value:.3f}" for value in ours.published.dropna()]
-    paper = f" The paper reports {_joined(printed)}." * bool(printed)
-    return f"IRDNet's accuracy is {_joined(parts)}.{paper}"
+    paper = f" The paper reports {joined(printed)}." * bool(printed)
+    return f"IRDNet's accuracy is {joined(parts)}.{paper}"
 
 
 def best_rival(scores: pd.DataFrame) -> str:
@@ -63,13 +52,13 @@ def best_rival(scores: pd.DataFrame) -> str:
     rivals = rivals[rivals.split == "random"]
     rivals = rivals[rivals.folds == rivals.groupby("dataset").folds.transform("max")]
     parts = [
-        f"{_name(row.model)} on {_name(row.dataset)} ({row.accuracy:.3f})"
+        f"{named(row.model)} on {named(row.dataset)} ({row.accuracy:.3f})"
         for row in rivals.loc[rivals.groupby("dataset").accuracy.idxmax()].itertuples()
     ]
     if not parts:
         return ""
-    folds = _folds(int(rivals.folds.min()))
-    return f"Of the baselines and floors that read text, at {folds}, the best is {_joined(parts)}."
+    folds = counted(int(rivals.folds.min()), "fold")
+    return f"Of the baselines and floors that read text, at {folds}, the best is {joined(parts)}."
 
 
 def leakage(scores: pd.DataFrame) -> str:
@@ -101,9 +90,9 @@ def unseen_events(scores: pd.DataFrame) -> str:
         floor = rows.query("model == 'majority'").macro_f1
         if len(readers) and len(floor):
             best = readers.loc[readers.macro_f1.idxmax()]
-            folds = _folds(int(best.folds))
+            folds = counted(int(best.folds), "fold")
             sentences.append(
-                f"Over {folds} of {_name(dataset)}, the text models' macro-F1 runs "
+                f"Over {folds} of {named(dataset)}, the text models' macro-F1 runs "
                 f"from {readers.macro_f1.min():.2f} to {best.macro_f1:.2f} "
                 f"({escape(row_name(best.model, best.variant))}). "
                 f"Always giving the commonest training label scores {floor.iloc[0]:.2f}."
@@ -117,28 +106,16 @@ def contrast(claims: pd.DataFrame) -> str:
         return ""
     rows = claims[claims.claim.str.startswith(PARTS["no-ihclm"]) & (claims.n > 0)]
     parts = [
-        f"{interval(row.measured, row.low, row.high, signed=True)} on {row.claim.split()[-1]}"
+        f"{interval(row.measured, row.low, row.high, signed=True)} on {named(row.dataset)}"
         for row in rows.itertuples()
     ]
     if not parts:
         return ""
-    printed = _joined([f"{value:+.3f}" for value in rows.published])
+    printed = joined([f"{value:+.3f}" for value in rows.published])
     return (
         "The contrastive module, the paper's main idea, changes accuracy by "
-        f"{_joined(parts)}. The paper reports {printed}."
+        f"{joined(parts)}. The paper reports {printed}."
     )
-
-
-def collapse(use: pd.DataFrame) -> str:
-    """From ``intent_use``: whether a thread's intent vectors differ."""
-    if use.empty or (cosines := use["cosine between intents"].dropna()).empty:
-        return ""
-    if cosines.min() > 0.99:
-        return (
-            "The intents collapse: in every row their mean cosine is above 0.99. "
-            "The words below therefore rank by very small differences."
-        )
-    return f"The mean cosine between intents runs from {cosines.min():.3f} to {cosines.max():.3f}."
 
 
 def blend(scores: pd.DataFrame) -> str:
@@ -156,10 +133,10 @@ def blend_speed(speed: pd.DataFrame) -> str:
         return ""
     times = speed.query("split == 'random'").pivot_table("seconds", "dataset", "model")
     parts = [
-        f"{row.blend:.1f} s against IRDNet's {row.irdnet:,.0f} s on {_name(str(row.Index))}"
+        f"{row.blend:.1f} s against IRDNet's {row.irdnet:,.0f} s on {named(str(row.Index))}"
         for row in times.reindex(columns=["blend", "irdnet"]).dropna().itertuples()
     ]
-    return f"One run of Blend takes {_joined(parts)}." if parts else ""
+    return f"One run of Blend takes {joined(parts)}." if parts else ""
 
 
 def tally(claims: pd.DataFrame) -> str:
@@ -174,24 +151,26 @@ def tally(claims: pd.DataFrame) -> str:
         verdicts.NOT_RUN,
     )
     parts = [f"{counts[v]} {'is' if counts[v] == 1 else 'are'} {v}" for v in order if v in counts]
-    return f"Of the paper's {len(claims)} claims here, counted per data set, {_joined(parts)}."
+    return f"Of the paper's {len(claims)} claims here, counted per data set, {joined(parts)}."
 
 
 def resolution(claims: pd.DataFrame) -> str:
     """The smallest differences that the inconclusive comparisons could have shown."""
     if claims.empty or (open_ := claims[claims.verdict == verdicts.INCONCLUSIVE]).empty:
         return ""
-    ends = dict.fromkeys(f"{x:.3f}" for x in (open_.detectable.min(), open_.detectable.max()))
     return (
         "Inconclusive is no refutation: with these threads, the smallest difference that such a "
-        f"comparison could detect is {' to '.join(ends)}."
+        f"comparison could detect is {span(open_.detectable)}."
     )
 
 
 def meaning(claims: pd.DataFrame) -> str:
     if claims.empty or verdicts.NOT_SUPPORTED not in set(claims.verdict):
         return ""
-    return "Not supported means that our interval excludes an effect of the published size."
+    return (
+        "Not supported means that our interval excludes an effect of the published size or, where "
+        "the paper gives none, any effect in its direction."
+    )
 
 
 def answer(scores: pd.DataFrame, claims: pd.DataFrame) -> str:

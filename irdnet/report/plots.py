@@ -79,6 +79,26 @@ def forest(scores: pd.DataFrame, xlabel: str = "Accuracy, with 95% interval") ->
     return _legend(figure)
 
 
+def gaps(frame: pd.DataFrame, by: str, xlabel: str) -> Figure | None:
+    """Paired differences beside the published ones, in a row per value of ``by``."""
+    if frame.empty or (run := frame.dropna(subset="difference")).empty:
+        return None
+    rows, datasets = list(run[by].unique()), list(run.dataset.unique())
+    figure, axes = _panels(datasets, 1.5 + 0.26 * len(rows), sharex=True, sharey=True)
+    for panel, dataset in zip(axes, datasets, strict=True):
+        part = run[run.dataset == dataset]
+        y = part[by].map(rows.index)
+        panel.axvline(0, color="#999999", linewidth=1)
+        panel.hlines(y, part.difference_low, part.difference_high, color=COLOURS[0])
+        panel.plot(part.difference, y, "o", color=COLOURS[0], markersize=5, label="ours")
+        if part.published_difference.notna().any():
+            panel.plot(part.published_difference, y, "kx", label="published")
+        panel.set_yticks(range(len(rows)), map(shown, rows))
+        panel.set(xlabel=xlabel, ylim=(len(rows) - 0.4, -0.6))
+        panel.locator_params("x", nbins=5)
+    return _legend(figure)
+
+
 def lines(
     frame: pd.DataFrame,
     by: str,
@@ -93,10 +113,11 @@ def lines(
     frame = frame.dropna(subset=y)
     datasets, series = list(frame.dataset.unique()), list(frame[by].unique())
     points = sorted(frame.x.unique())
+    styles = [shown(str(name)) for name in (*(MODELS if by == "model" else ()), *series)]
     figure, axes = _panels(datasets, 3.1 + 0.07 * len(series), sharey=True)
     for panel, dataset in zip(axes, datasets, strict=True):
         for name, part in frame[frame.dataset == dataset].sort_values("x").groupby(by, sort=False):
-            i = list(MODELS).index(name) if name in MODELS else series.index(name)
+            i = styles.index(shown(str(name)))
             x = part.x.map(points.index) if stepped else part.x
             style = {"color": COLOURS[i % 7], "linestyle": "-" if i < 7 else "--", "markersize": 4}
             marks = {"marker": MARKERS[i % len(MARKERS)], "markevery": 1 if stepped else 0.15}

@@ -27,6 +27,13 @@ def accuracy(experiment: Experiment) -> float:
     return row(experiment).get("accuracy", np.nan)
 
 
+def can_gain(experiment: Experiment) -> float:
+    """Table 3, which has the full model alone."""
+    if experiment != Experiment(experiment.dataset):
+        return np.nan
+    return accuracy(experiment) - FIGURES["table3"].get(experiment.dataset, np.nan)
+
+
 def inconsistent_rows(tolerance: float = 0.015) -> pd.DataFrame:
     """The rows of Table 1 whose accuracy is not near the mean of their four F1 scores."""
     rows = [

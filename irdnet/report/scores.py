@@ -114,7 +114,9 @@ def against(results: Results, model: str = "irdnet", variant: str = "default") -
         if experiment != base and results[experiment] and results.get(base):
             a, b = predictions(results[experiment]), predictions(results[base])
             gap, paired = difference(a, b, comparisons)
-        rows.append(score(results[experiment]) | difference_columns(gap) | {"paired": paired})
+        printed = published.accuracy(experiment) - published.accuracy(base)
+        columns = difference_columns(gap) | {"paired": paired, "published_difference": printed}
+        rows.append(score(results[experiment]) | columns)
     return pd.DataFrame(rows)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from irdnet.report import published
 from irdnet.report.names import row_name, shown
+from irdnet.report.verdicts import INCONCLUSIVE
 from irdnet.study.grid import Experiment
 
 _NAMED = ("dataset", "model", "variant")
@@ -104,6 +105,7 @@ def verdicts(claims: pd.DataFrame) -> pd.DataFrame:
     evidence = [
         f"Published {row.published:.3f}. " * (not np.isnan(row.published))
         + f"Measured {ours}, n\u00a0=\u00a0{row.n:,}. " * (row.n > 0)
+        + f"Smallest detectable: {row.detectable:.3f}. " * (row.verdict == INCONCLUSIVE)
         + row.note
         for row, ours in zip(claims.itertuples(), measured, strict=True)
     ]

@@ -1,0 +1,88 @@
+"""A computed sentence on what one of a chapter's tables shows."""
+
+import pandas as pd
+
+from irdnet.report.prose import counted, joined, named, span
+from irdnet.report.tables import differences
+
+
+def variants(table: pd.DataFrame) -> str:
+    """From ``against``: which variants the data can tell from the one they are compared with."""
+    if (paired := table[table.paired > 0]).empty:
+        return ""
+    clear = paired[(paired.difference_low > 0) | (paired.difference_high < 0)]
+    parts = [
+        f"{named(row.variant)} on {named(row.dataset)} ({gap})"
+        for row, gap in zip(clear.itertuples(), differences(clear), strict=True)
+    ]
+    outcome = f"Only the interval of {joined(parts)} excludes" if parts else "No interval excludes"
+    if len(parts) > 1:
+        outcome = f"The intervals of {joined(parts)} exclude"
+    return (
+        f"The paired differences in accuracy are {span(paired.difference, '+z.3f')}, each on "
+        f"{span(paired.paired, ',')} threads. {outcome} zero."
+    )
+
+
+def collapse(use: pd.DataFrame) -> str:
+    """From ``intent_use``: whether a thread's intent vectors differ."""
+    if use.empty or (cosines := use["cosine between intents"].dropna()).empty:
+        return ""
+    if cosines.min() > 0.99:
+        return (
+            "The intents collapse: in every row their mean cosine is above 0.99. "
+            "The words below therefore rank by very small differences."
+        )
+    return f"The mean cosine between intents is {span(cosines)}."
+
+
+def can_changes(effect: pd.DataFrame) -> str:
+    """From ``can_effects``: how much CAN does, to IRDNet and to the others."""
+    sentences = []
+    for _, rows in effect.groupby(effect.model != "irdnet") if len(effect) else ():
+        whose = "IRDNet's" if rows.model.iloc[0] == "irdnet" else "the other models'"
+        n, changed, better, worse = rows[["n", "changed", "for the better", "for the worse"]].sum()
+        sentences.append(
+            f"CAN changes {changed:,} of {whose} {counted(n, 'prediction')}: {better:,} for the "
+            f"better and {worse:,} for the worse."
+        )
+    return " ".join(sentences)
+
+
+def can_under_shift(shifted: pd.DataFrame) -> str:
+    """From ``shifted_prior``."""
+    if shifted.empty:
+        return ""
+    wrong, right = (
+        span(shifted[f"CAN, {prior} prior"] - shifted["without CAN"], "+z.3f")
+        for prior in ("training", "true")
+    )
+    return (
+        f"With the training prior, CAN then moves accuracy by {wrong}. With the true prior, which "
+        f"a user seldom knows, it moves it by {right}."
+    )
+
+
+def attack(changes: dict[str, pd.DataFrame], epsilon: float) -> str:
+    """From each data set's ``label_changes``: how many predictions FGSM overturns."""
+    parts = [
+        f"{1 - counts.to_numpy().trace() / counts.to_numpy().sum():.1%} on {named(dataset)}"
+        for dataset, counts in changes.items()
+    ]
+    if not parts:
+        return ""
+    return f"At ε = {epsilon}, the share of predictions that change is {joined(parts)}."
+
+
+def replies(curve: pd.DataFrame) -> str:
+    """From ``curve``: what the replies add to the source post, for IRDNet."""
+    parts = [
+        f"from {rows.value.iloc[0]:.3f} to {rows.value.iloc[-1]:.3f} on {named(str(dataset))}"
+        for dataset, rows in curve[curve.model == "irdnet"].sort_values("x").groupby("dataset")
+    ]
+    if not parts:
+        return ""
+    return (
+        f"Between the source post alone and {curve.x.max()} replies, IRDNet's accuracy goes "
+        f"{joined(parts)}."
+    )
