@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 
 from irdnet.errors import IrdnetError
-from irdnet.machine import processor
+from irdnet.machine import bound_kernel_caches, processor
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Hardware:
     @classmethod
     def detect(cls) -> "Hardware":
         """CUDA when present, and bfloat16 where it is native; ``IRDNET_PRECISION`` overrides."""
+        bound_kernel_caches()
         cuda = torch.cuda.is_available()
         if cuda:
             native = torch.cuda.is_bf16_supported(including_emulation=False)

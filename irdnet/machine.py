@@ -36,6 +36,16 @@ def release_freed_memory() -> None:
         _GLIBC.malloc_trim(0)
 
 
+def bound_kernel_caches() -> None:
+    """oneDNN and torch each keep a thousand compiled CPU kernels, one per shape of product.
+
+    Nearly every batch has new shapes, so that holds gigabytes and saves no time. Both read their
+    limit at the first product.
+    """
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "64")
+
+
 def reset_peak_memory() -> None:
     """Start a new measurement. Only Linux can; elsewhere the peak is the whole process's."""
     with suppress(OSError):
