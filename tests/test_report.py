@@ -159,6 +159,17 @@ def test_verdicts_follow_made_up_records():
     assert claims(results, Study("demo")).empty
 
 
+@pytest.mark.parametrize(("accuracy", "verdict"), [(0.2, "supported"), (1, "not supported")])
+def test_even_a_large_difference_needs_three_folds(accuracy, verdict):
+    study, full = Study("reference", "twitter16"), Experiment("twitter16")
+    bare, results = replace(full, variant="no-ecl"), {full: made_up(study, full, 0.6)}
+    for folds, expected in ((2, "inconclusive"), (3, verdict)):
+        results[bare] = made_up(study, bare, accuracy, folds)
+        (row,) = claims(results, study).query("chapter == 'ablations' and n > 0").itertuples()
+        assert row.verdict == expected and ("needs 3 folds" in row.note) == (folds == 2)
+        assert ("unlucky" in remarks.variants(scores.against(results))) == (folds == 2)
+
+
 def test_the_contrastive_modules_sentence_has_the_sign_of_its_gain():
     study, full = Study("reference", "twitter16"), Experiment("twitter16")
     bare = replace(full, variant="no-ihclm")

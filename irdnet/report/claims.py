@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,20 @@ PARTS = {
     "no-ecl": "The event-level loss raises accuracy",
     "no-icl": "The intent-level loss raises accuracy",
 }
-Measured = tuple[Estimate, int] | None  # an interval and its number of threads, if it was run
+TOO_FEW = f"A verdict needs {verdicts.LEAST_FOLDS} folds."
+
+
+class Measured(NamedTuple):
+    estimate: Estimate = scores.NOTHING
+    n: int = 0
+    too_few_folds: bool = False  # to compare two models that were trained apart
+
+    def verdict(self, size: float) -> str:
+        if not self.n:
+            return verdicts.NOT_RUN
+        if self.too_few_folds:
+            return verdicts.INCONCLUSIVE
+        return verdicts.on_difference(self.estimate, size)
 
 
 @dataclass(frozen=True)
@@ -78,16 +91,19 @@ class Judge:
             parts = {name: (self.gap(full, e, len(others)), 0.0) for name, e in others.items()}
             row = self.row(chapter, f"{symbol} = {best} is best", "App. B", parts, REWRITES)
             yield self.other_reading(row, list(others.values()), len(others))
-        result = self.results.get(full)
-        pull = effects.drift(result, 0.001, "unverified", len(BENCHMARKS)) if result else None
+        pull = Measured()
+        if result := self.results.get(full):
+            pull = Measured(*effects.drift(result, 0.001, "unverified", len(BENCHMARKS)))
         claim = "Perturbation moves predictions to unverified"
         yield self.row("perturbation", claim, "App. C", {"": (pull, 0.0)})
 
     def gap(self, a: Experiment, b: Experiment, comparisons: int, at: Any = None) -> Measured:
         if not (self.results.get(a) and self.results.get(b)):
-            return None
+            return Measured()
         first, second = (scores.predictions(self.results[e], at=at) for e in (a, b))
-        return scores.difference(first, second, comparisons * (1 if at else len(BENCHMARKS)))
+        gap = scores.difference(first, second, comparisons * (1 if at else len(BENCHMARKS)))
+        folds = min(len(self.results[e].records) for e in (a, b))
+        return Measured(*gap, too_few_folds=folds < verdicts.LEAST_FOLDS)
 
     def leads(
         self,
@@ -114,28 +130,28 @@ class Judge:
         """Add what the verdict is under ``intent-head``, where those runs exist."""
         full, size = grid.with_head(Experiment(self.dataset)), np.nan_to_num(row["published"])
         gaps = [self.gap(full, grid.with_head(e), comparisons) for e in others]
-        if not all(gaps):
+        if not all(gap.n for gap in gaps):
             return row
-        verdict = verdicts.on_all([verdicts.on_difference(gap[0], size) for gap in gaps if gap])
+        verdict = verdicts.on_all([gap.verdict(size) for gap in gaps])
         note = f"{row['note']} If the classifier reads the intents, it is {verdict}."
         return row | {"note": note.strip()}
 
     def can(self, full: Experiment) -> dict[str, Any]:
-        gain = None
+        gain = Measured()
         if result := self.results.get(full):
             frames = (scores.predictions(result, can=can) for can in (True, False))
-            gain = scores.difference(next(frames), next(frames), len(BENCHMARKS))
+            gain = Measured(*scores.difference(next(frames), next(frames), len(BENCHMARKS)))
         printed = published.can_gain(full)
         return self.row("can", "CAN raises accuracy", "Table 3", {"": (gain, printed)})
 
     def headline(self, full: Experiment) -> dict[str, Any]:
-        printed, ours, n, verdict = published.accuracy(full), scores.NOTHING, 0, verdicts.NOT_RUN
+        printed, ours, verdict = published.accuracy(full), Measured(), verdicts.NOT_RUN
         if result := self.results.get(full):
-            ours, n = scores.accuracy(scores.predictions(result)), len(result.tested)
+            ours = Measured(scores.accuracy(scores.predictions(result)), len(result.tested))
             tested = round(TEXT["test_share"] * len(result.corpus.entries))
-            verdict = verdicts.on_score(ours, printed, tested, self.stand_in)
+            verdict = verdicts.on_score(ours.estimate, printed, tested, self.stand_in)
         claim = f"IRDNet's accuracy is {printed:.3f}"
-        return self._row("comparison", claim, "Table 1", printed, (ours, n), verdict, [], CRAWL)
+        return self._row("comparison", claim, "Table 1", printed, ours, verdict, [], CRAWL)
 
     def row(
         self,
@@ -146,16 +162,13 @@ class Judge:
         caveat: str = "",
     ) -> dict[str, Any]:
         """A claim that several differences are all positive. The weakest of them is shown."""
-        judged = {
-            name: verdicts.on_difference(ours[0], size) if ours else verdicts.NOT_RUN
-            for name, (ours, size) in parts.items()
-        }
+        judged = {name: ours.verdict(size) for name, (ours, size) in parts.items()}
         verdict = verdicts.on_all(list(judged.values()))
-        run = {name: ours for name, (ours, _) in parts.items() if ours}
+        run = {name: ours for name, (ours, _) in parts.items() if ours.n}
         if not run:
             size = min(size for _, size in parts.values()) or np.nan
-            return self._row(chapter, claim, source, size, (scores.NOTHING, 0), verdict, [], "")
-        weakest = min(run, key=lambda name: (judged[name] != verdict, run[name][0].value))
+            return self._row(chapter, claim, source, size, Measured(), verdict, [], "")
+        weakest = min(run, key=lambda name: (judged[name] != verdict, run[name].estimate.value))
         notes = [f"Shown: against {weakest}."] * (len(parts) > 1)
         if len(run) < len(parts):
             notes.append(f"{len(run)} of {len(parts)} comparisons have been run.")
@@ -168,12 +181,13 @@ class Judge:
         claim: str,
         source: str,
         printed: float,
-        ours: tuple[Estimate, int],
+        ours: Measured,
         verdict: str,
         notes: list[str],
         caveat: str,
     ) -> dict[str, Any]:
-        estimate, n = ours
+        estimate, n, too_few_folds = ours
+        notes = [*notes, TOO_FEW * (too_few_folds and verdict == verdicts.INCONCLUSIVE)]
         if verdict in (verdicts.NOT_SUPPORTED, verdicts.NOT_TESTABLE):
             encoder = self.stand_in and source != "§5.3"  # those baselines read no encoder
             notes = [*notes, STAND_IN * encoder, caveat]

@@ -4,6 +4,7 @@ import pandas as pd
 
 from irdnet.report.prose import counted, joined, named, span
 from irdnet.report.tables import differences
+from irdnet.report.verdicts import LEAST_FOLDS
 
 
 def variants(table: pd.DataFrame) -> str:
@@ -18,9 +19,11 @@ def variants(table: pd.DataFrame) -> str:
     outcome = f"Only the interval of {joined(parts)} excludes" if parts else "No interval excludes"
     if len(parts) > 1:
         outcome = f"The intervals of {joined(parts)} exclude"
+    luck = f" On fewer than {LEAST_FOLDS} folds, one lucky or unlucky run can be the cause."
     return (
         f"The paired differences in accuracy are {span(paired.difference, '+z.3f')}, each on "
         f"{span(paired.paired, ',')} threads. {outcome} zero."
+        f"{luck * bool((clear.folds < LEAST_FOLDS).any())}"
     )
 
 

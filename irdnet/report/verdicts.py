@@ -7,6 +7,8 @@ from irdnet.statistics import Estimate
 
 SUPPORTED, NOT_SUPPORTED = "supported", "not supported"
 INCONCLUSIVE, NOT_TESTABLE, NOT_RUN = "inconclusive", "not testable here", "not run yet"
+# Intervals do not cover training's luck, which can move one run by more than any published gap.
+LEAST_FOLDS = 3
 
 
 def on_difference(ours: Estimate, published: float = 0.0) -> str:
