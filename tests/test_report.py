@@ -64,6 +64,15 @@ def test_calibration_error_by_hand():
     assert statistics.calibration_error([1, 1, 0.55, 0.55], [1, 0, 1, 0]) == pytest.approx(0.275)
 
 
+@given(st.lists(st.tuples(st.booleans(), st.booleans(), st.integers(0, 9)), min_size=1))
+def test_swapping_two_models_mirrors_their_interval(rows):
+    threads = pd.DataFrame(rows, columns=["a", "b", "event"]).reset_index(names="id")
+    a, b = (threads.assign(hit=threads[name]) for name in "ab")
+    (value, low, high), _ = scores.difference(a, b)
+    assert value == pytest.approx(threads.a.mean() - threads.b.mean())
+    np.testing.assert_allclose(scores.difference(b, a)[0], [-value, -high, -low])
+
+
 def test_differences_are_paired_and_count_a_thread_once():
     a = pd.DataFrame({"id": list("xxyz"), "event": list("1123"), "hit": [1, 0, 1, 0]})
     b = pd.DataFrame({"id": list("xy"), "event": list("12"), "hit": [0, 1]})
@@ -256,6 +265,13 @@ def test_abstaining_drops_the_least_sure_threads():
         record.arrays["test"][(record.arrays["test"] != right.arrays["test"]).any(1)] += 0.2
     by_share = blend.coverage({ours: result}).set_index("x").value
     assert by_share[0.5] == 1 and by_share[1] == pytest.approx(0.6, abs=0.05)
+
+
+def test_the_attacks_curve_starts_without_an_attack():
+    study, full = Study("reference", "twitter16"), Experiment("twitter16")
+    curve = scores.curve({full: made_up(study, full, 1)}, "attack")
+    assert list(curve.x) == [0, *EPSILONS]
+    assert list(curve.value[:2]) == pytest.approx([1, 201 / 818])
 
 
 def test_only_irdnets_scores_include_can():

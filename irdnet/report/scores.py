@@ -71,7 +71,12 @@ def macro_f1(frame: pd.DataFrame, labels: list[str]) -> Estimate:
 def difference(a: pd.DataFrame, b: pd.DataFrame, comparisons: int = 1) -> tuple[Estimate, int]:
     """The accuracy of a minus that of b, on the threads that both tested, and their number."""
     gaps = (per_thread(a) - per_thread(b)).dropna()
-    return statistics.mean(gaps, gaps.index.get_level_values("event"), comparisons), len(gaps)
+    events = gaps.index.get_level_values("event")
+    # Resampled the same way round whichever model comes first, so that the two intervals mirror.
+    if next(filter(None, [gaps.sum(), *gaps]), 0) >= 0:
+        return statistics.mean(gaps, events, comparisons), len(gaps)
+    value, low, high = statistics.mean(-gaps, events, comparisons)
+    return Estimate(0 - value, 0 - high, 0 - low), len(gaps)
 
 
 def difference_columns(gap: Estimate) -> dict[str, float]:
@@ -138,8 +143,10 @@ def curve(results: Results, axis: str, metric: str = "accuracy") -> pd.DataFrame
     rows = []
     for experiment, result in results.items():
         if result and all(axis in record.arrays for record in result.records):
-            for x in result.records[0].details[_AXES[axis]]:
-                frame, labels = predictions(result, at=(axis, x)), result.corpus.labels
+            points: dict[float, Any] = {0: None} if axis == "attack" else {}  # first, no attack
+            points |= {x: (axis, x) for x in result.records[0].details[_AXES[axis]]}
+            for x, at in points.items():
+                frame, labels = predictions(result, at=at), result.corpus.labels
                 estimate = accuracy(frame) if metric == "accuracy" else macro_f1(frame, labels)
                 size = {"folds": len(result.records), "n": len(frame)}
                 rows.append(asdict(experiment) | size | {"x": x} | estimate._asdict())
