@@ -176,6 +176,7 @@ def test_even_a_large_difference_needs_three_folds(accuracy, verdict):
         results[bare] = made_up(study, bare, accuracy, folds)
         (row,) = claims(results, study).query("chapter == 'ablations' and n > 0").itertuples()
         assert row.verdict == expected and ("needs 3 folds" in row.note) == (folds == 2)
+        assert ("1 had too few" in findings.tally(claims(results, study))) == (folds == 2)
         assert ("unlucky" in remarks.variants(scores.against(results))) == (folds == 2)
 
 
@@ -232,8 +233,10 @@ def test_a_model_keeps_its_colour_whatever_else_is_drawn():
 
 @pytest.mark.parametrize(("cosine", "collapsed"), [(0.999, True), (0.5, False)])
 def test_intents_are_called_collapsed_only_when_all_are_alike(cosine, collapsed):
-    use = pd.DataFrame({"cosine between intents": [np.nan, 1, cosine]})
-    assert ("collapse" in remarks.collapse(use)) == collapsed
+    use = pd.DataFrame({"reading": [*"aaab"], "cosine between intents": [np.nan, 1, cosine, 0.9]})
+    sentence = remarks.collapse(use)
+    assert sentence.startswith("With a, the intents collapse") == collapsed
+    assert sentence.endswith("With b, the intents' mean cosine is 0.900.")
 
 
 def test_models_with_unequal_folds_are_compared_on_those_they_share():

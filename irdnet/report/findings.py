@@ -4,7 +4,7 @@ import pandas as pd
 
 from irdnet.features.pretrained import PAPER_ENCODER
 from irdnet.report import verdicts
-from irdnet.report.claims import PARTS
+from irdnet.report.claims import PARTS, TOO_FEW
 from irdnet.report.names import row_name
 from irdnet.report.prose import counted, joined, named, span
 from irdnet.report.tables import escape, interval
@@ -151,7 +151,10 @@ def tally(claims: pd.DataFrame) -> str:
         verdicts.NOT_RUN,
     )
     parts = [f"{counts[v]} {'is' if counts[v] == 1 else 'are'} {v}" for v in order if v in counts]
-    return f"Of the paper's {len(claims)} claims here, counted per data set, {joined(parts)}."
+    sentence = f"Of the paper's {len(claims)} claims here, counted per data set, {joined(parts)}."
+    if early := claims.note.str.contains(TOO_FEW, regex=False).sum():
+        sentence += f" Of the inconclusive ones, {early} had too few folds for a verdict."
+    return sentence
 
 
 def resolution(claims: pd.DataFrame) -> str:

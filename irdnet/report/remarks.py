@@ -28,15 +28,13 @@ def variants(table: pd.DataFrame) -> str:
 
 
 def collapse(use: pd.DataFrame) -> str:
-    """From ``intent_use``: whether a thread's intent vectors differ."""
-    if use.empty or (cosines := use["cosine between intents"].dropna()).empty:
-        return ""
-    if cosines.min() > 0.99:
-        return (
-            "The intents collapse: in every row their mean cosine is above 0.99. "
-            "The words below therefore rank by very small differences."
-        )
-    return f"The mean cosine between intents is {span(cosines)}."
+    """From ``intent_use``: whether a thread's intent vectors differ, under each reading."""
+    sentences = []
+    for reading, rows in use.dropna().groupby("reading") if len(use) else ():
+        cosines = rows["cosine between intents"]
+        outcome = "the intents collapse: their" if cosines.min() > 0.99 else "the intents'"
+        sentences.append(f"With {reading}, {outcome} mean cosine is {span(cosines)}.")
+    return " ".join(sentences)
 
 
 def can_changes(effect: pd.DataFrame) -> str:
