@@ -13,6 +13,7 @@ from irdnet.report.names import row_name, shown
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Markers differ as well.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
+DASHES = ("-", "--", ":")
 MARKERS = "osD^vPX<>ph*dH"
 WIDTH = 7.2
 matplotlib.rcParams.update(
@@ -119,7 +120,7 @@ def lines(
         for name, part in frame[frame.dataset == dataset].sort_values("x").groupby(by, sort=False):
             i = styles.index(shown(str(name)))
             x = part.x.map(points.index) if stepped else part.x
-            style = {"color": COLOURS[i % 7], "linestyle": "-" if i < 7 else "--", "markersize": 4}
+            style = {"color": COLOURS[i % 7], "linestyle": DASHES[i // 7 % 3], "markersize": 4}
             marks = {"marker": MARKERS[i % len(MARKERS)], "markevery": 1 if stepped else 0.15}
             panel.plot(x, part[y], label=shown(str(name)), **style, **marks)
             if len(series) <= 2 and "low" in part:
