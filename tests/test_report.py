@@ -244,7 +244,7 @@ def test_models_with_unequal_folds_are_compared_on_those_they_share():
     floor, unrun = replace(full, model="majority"), replace(full, model="gacl")
     results = {full: made_up(study, full, 1, folds=3), floor: made_up(study, floor, 0)}
     shared = scores.shared_folds(results | {unrun: made_up(study, unrun, 1, folds=0)})
-    assert list(shared) == [full, floor] and shared[full].tested == shared[floor].tested
+    assert list(shared) == [full, floor, unrun] and shared[full].tested == shared[floor].tested
     sentence = findings.unseen_events(scores.macro_f1s(shared))
     assert "3 folds" in sentence and "1.00 (IRDNet)" in sentence and sentence.endswith(" 0.00.")
 

@@ -29,7 +29,6 @@ PARTS = {
     "no-ecl": "The event-level loss raises accuracy",
     "no-icl": "The intent-level loss raises accuracy",
 }
-TOO_FEW = f"A verdict needs {verdicts.LEAST_FOLDS} folds."
 
 
 class Measured(NamedTuple):
@@ -69,8 +68,9 @@ class Judge:
             row = self.leads("ablations", claim, "Table 2", full, ablated, caveat, len(PARTS))
             if variant == "no-icl":
                 row = self.other_reading(row, ablated, len(PARTS))
-            untestable = variant == "no-bertweet" and self.stand_in
-            yield row | ({"verdict": verdicts.NOT_TESTABLE, "note": STAND_IN} if untestable else {})
+            if variant == "no-bertweet" and self.stand_in:
+                row |= {"verdict": verdicts.NOT_TESTABLE, "note": STAND_IN, "too_few_folds": False}
+            yield row
         if d == "twitter16":  # only its replies are in time order
             early = {
                 shown(e.model): (self.gap(full, e, len(rivals), ("replies", 4)), 0.0)
@@ -187,7 +187,8 @@ class Judge:
         caveat: str,
     ) -> dict[str, Any]:
         estimate, n, too_few_folds = ours
-        notes = [*notes, TOO_FEW * (too_few_folds and verdict == verdicts.INCONCLUSIVE)]
+        too_few_folds &= verdict == verdicts.INCONCLUSIVE
+        notes = [*notes, f"A verdict needs {verdicts.LEAST_FOLDS} folds." * too_few_folds]
         if verdict in (verdicts.NOT_SUPPORTED, verdicts.NOT_TESTABLE):
             encoder = self.stand_in and source != "§5.3"  # those baselines read no encoder
             notes = [*notes, STAND_IN * encoder, caveat]
@@ -204,6 +205,7 @@ class Judge:
             "note": " ".join(filter(None, notes)),
             "chapter": chapter,
             "dataset": self.dataset,
+            "too_few_folds": too_few_folds,
         }
 
 

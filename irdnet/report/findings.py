@@ -4,10 +4,10 @@ import pandas as pd
 
 from irdnet.features.pretrained import PAPER_ENCODER
 from irdnet.report import verdicts
-from irdnet.report.claims import PARTS, TOO_FEW
+from irdnet.report.claims import PARTS
 from irdnet.report.names import row_name
-from irdnet.report.prose import counted, joined, named, span
-from irdnet.report.tables import escape, interval
+from irdnet.report.prose import counted, escape, joined, named, span
+from irdnet.report.tables import interval
 from irdnet.study.study import Study
 
 
@@ -85,7 +85,7 @@ def leakage(scores: pd.DataFrame) -> str:
 def unseen_events(scores: pd.DataFrame) -> str:
     """From ``macro_f1s`` on shared folds: the text models beside the commonest label."""
     sentences = []
-    for dataset, rows in scores.groupby("dataset", sort=False):
+    for dataset, rows in scores.query("folds > 0").groupby("dataset", sort=False):
         readers = rows.query("model not in ('majority', 'timestamp')")
         floor = rows.query("model == 'majority'").macro_f1
         if len(readers) and len(floor):
@@ -152,7 +152,7 @@ def tally(claims: pd.DataFrame) -> str:
     )
     parts = [f"{counts[v]} {'is' if counts[v] == 1 else 'are'} {v}" for v in order if v in counts]
     sentence = f"Of the paper's {len(claims)} claims here, counted per data set, {joined(parts)}."
-    if early := claims.note.str.contains(TOO_FEW, regex=False).sum():
+    if early := claims.too_few_folds.sum():
         sentence += f" Of the inconclusive ones, {early} had too few folds for a verdict."
     return sentence
 

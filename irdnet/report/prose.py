@@ -1,9 +1,18 @@
-"""Pieces of the computed sentences."""
+"""Pieces of the computed sentences and table cells."""
 
+import re
 from collections.abc import Iterable
 
 from irdnet.report.names import shown
-from irdnet.report.tables import escape
+
+
+def escape(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    return re.sub(r"([\\`*_{}\[\]<>|$&#~!:@])", r"\\\1", printable(text))
+
+
+def printable(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def named(name: str) -> str:
@@ -19,8 +28,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def figure(value: float, form: str) -> str:
+    return format(value, form).replace("-", "−")
+
+
 def span(values: Iterable[float], form: str = ".3f") -> str:
     """The lowest and the highest, or one figure if they read the same."""
     ordered = sorted(values)
-    ends = (format(value, form).replace("-", "−") for value in (ordered[0], ordered[-1]))
+    ends = (figure(value, form) for value in (ordered[0], ordered[-1]))
     return " to ".join(dict.fromkeys(ends))

@@ -132,10 +132,9 @@ def select(results: Results, **wanted: str | tuple[str, ...]) -> dict[Experiment
 
 
 def shared_folds(results: Results) -> dict[Experiment, Result]:
-    """The experiments that have been run, each cut to the folds that all of them have."""
-    run = {e: result for e, result in results.items() if result}
-    folds = min((len(result.records) for result in run.values()), default=0)
-    return {e: replace(result, records=result.records[:folds]) for e, result in run.items()}
+    """Each experiment, cut to the folds that all of those that have been run share."""
+    folds = min((len(result.records) for result in results.values() if result), default=0)
+    return {e: replace(result, records=result.records[:folds]) for e, result in results.items()}
 
 
 def curve(results: Results, axis: str, metric: str = "accuracy") -> pd.DataFrame:

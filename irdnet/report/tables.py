@@ -1,6 +1,5 @@
 """Frames of scores as tables for people: in Markdown, or as text for a terminal."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 
 from irdnet.report import published
 from irdnet.report.names import row_name, shown
+from irdnet.report.prose import counted, escape, figure, printable
 from irdnet.report.verdicts import INCONCLUSIVE
 from irdnet.study.grid import Experiment
 
@@ -27,9 +27,7 @@ def number(value: object) -> str:
 def interval(value: float, low: float, high: float, signed: bool = False) -> str:
     if np.isnan(value):
         return "–"
-    a, b, c = (
-        format(x, "+z.3f" if signed else "z.3f").replace("-", "−") for x in (value, low, high)
-    )
+    a, b, c = (figure(x, "+z.3f" if signed else "z.3f") for x in (value, low, high))
     return a if np.isnan(low) else f"{a} [{b},\u00a0{c}]"
 
 
@@ -76,7 +74,7 @@ def class_f1(frame: pd.DataFrame) -> pd.DataFrame:
 def sizes(frame: pd.DataFrame) -> pd.Series:
     """Each row's folds and n, to follow a figure."""
     texts = [
-        f"({folds} fold{'s' * (folds > 1)}, n = {n:,})".replace(" ", "\u00a0")
+        f"({counted(folds, 'fold')}, n = {n:,})".replace(" ", "\u00a0")
         for folds, n in frame[["folds", "n"]].to_numpy().tolist()
     ]
     return " " + pd.Series(texts, frame.index)
@@ -119,15 +117,6 @@ def wide(frame: pd.DataFrame, rows: list[str], heading: str = "{:g}") -> pd.Data
         return frame
     table = frame.pivot_table("value", [*rows, "folds", "n"], "x", sort=False)
     return table.rename(columns=heading.format).reset_index()
-
-
-def escape(text: str) -> str:
-    """Text that Markdown shows as it is."""
-    return re.sub(r"([\\`*_{}\[\]<>|$&#~!:@])", r"\\\1", printable(text))
-
-
-def printable(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def _cells(table: pd.DataFrame) -> list[list[str]]:
