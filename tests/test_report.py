@@ -307,3 +307,18 @@ def test_each_searched_default_is_the_winner_on_validation_data():
 def test_a_label_stays_text_in_a_page():
     row = tables.markdown(pd.DataFrame({"label": ["<b>a|b</b>\n$x$"]})).splitlines()[-1]
     assert row == r"| \<b\>a\|b\</b\> \$x\$ |"
+
+
+def test_protection_is_the_paired_gap_under_attack_and_needs_both_models():
+    study, full = Study("reference", "twitter16"), Experiment("twitter16")
+    without = replace(full, variant="no-ecl")
+    results = {full: made_up(study, full, 1), without: made_up(study, without, 1, folds=0)}
+    assert remarks.protection(effects.protection(results, 0.001), 0.001) == ""
+
+    results[without] = made_up(study, without, 1)
+    for record in results[full].records:
+        record.arrays["attack"] = np.stack([record.arrays["test"]] * len(EPSILONS))
+    gaps = effects.protection(results, 0.001)
+    others = np.mean([entry.label != "unverified" for entry in results[full].tested])
+    assert gaps.difference.item() == pytest.approx(others)
+    assert f"by +{others:.3f} [" in remarks.protection(gaps, 0.001)

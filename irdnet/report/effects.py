@@ -1,6 +1,6 @@
 """What CAN and FGSM do to stored predictions (Appendices A and C)."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -104,6 +104,17 @@ def drift(
         frame.after == label, 1, np.where(frame.after == frame.predicted, 0, -1 / others)
     )
     return statistics.mean(pull, frame.event, comparisons), len(frame)
+
+
+def protection(results: Results, epsilon: float) -> pd.DataFrame:
+    """Under attack, the full model's accuracy minus that of the one without the event loss."""
+    frames = {e: predictions(r, at=("attack", epsilon)) for e, r in results.items() if r}
+    full = [e for e in frames if e.variant == "default" and replace(e, variant="no-ecl") in frames]
+    rows = []
+    for e in full:
+        gap, n = difference(frames[e], frames[replace(e, variant="no-ecl")], len(full))
+        rows.append({"dataset": e.dataset, "n": n} | difference_columns(gap))
+    return pd.DataFrame(rows)
 
 
 def pair_distances(results: Results) -> pd.DataFrame:

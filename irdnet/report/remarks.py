@@ -75,6 +75,17 @@ def attack(changes: dict[str, pd.DataFrame], epsilon: float) -> str:
     return f"At ε = {epsilon}, the share of predictions that change is {joined(parts)}."
 
 
+def protection(gaps: pd.DataFrame, epsilon: float) -> str:
+    """From ``effects.protection``."""
+    if gaps.empty:
+        return ""
+    parts = [
+        f"{gap} on {named(row.dataset)} ({counted(row.n, 'thread')})"
+        for row, gap in zip(gaps.itertuples(), differences(gaps), strict=True)
+    ]
+    return f"Under attack at ε = {epsilon}, ECL changes accuracy by {joined(parts)}."
+
+
 def replies(curve: pd.DataFrame) -> str:
     """From ``curve``: what the replies add to the source post, for IRDNet."""
     parts = [
