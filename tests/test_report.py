@@ -322,3 +322,16 @@ def test_protection_is_the_paired_gap_under_attack_and_needs_both_models():
     others = np.mean([entry.label != "unverified" for entry in results[full].tested])
     assert gaps.difference.item() == pytest.approx(others)
     assert f"by +{others:.3f} [" in remarks.protection(gaps, 0.001)
+
+
+def test_the_answer_names_the_supported_claims_and_no_others():
+    study, results = Study("reference"), {}
+    for full in map(Experiment, study.datasets):
+        for variant, accuracy in (("default", 0.8), ("no-ecl", 0.8), ("no-bilstm", 0.6)):
+            experiment = replace(full, variant=variant)
+            results[experiment] = made_up(study, experiment, accuracy, folds=3)
+    judged = claims(results, study).query("chapter == 'ablations'")
+    expected = "Supported: “The BiLSTM raises accuracy”, on Twitter15 and Twitter16."
+    assert findings.upheld(judged) == expected
+    assert findings.upheld(judged[judged.verdict != "supported"]) == ""
+    assert findings.upheld(pd.DataFrame()) == ""

@@ -5,7 +5,7 @@ import pandas as pd
 from irdnet.features.pretrained import PAPER_ENCODER
 from irdnet.report import verdicts
 from irdnet.report.claims import PARTS
-from irdnet.report.names import row_name
+from irdnet.report.names import row_name, shown
 from irdnet.report.prose import counted, escape, joined, named, span
 from irdnet.report.tables import interval
 from irdnet.study.study import Study
@@ -157,6 +157,17 @@ def tally(claims: pd.DataFrame) -> str:
     return sentence
 
 
+def upheld(claims: pd.DataFrame) -> str:
+    """The supported claims by name, each with its data sets."""
+    where: dict[str, list[str]] = {}
+    for row in claims.itertuples():
+        if row.verdict == verdicts.SUPPORTED:
+            claim = row.claim.removesuffix(f" on {shown(row.dataset)}")
+            where.setdefault(claim, []).append(named(row.dataset))
+    parts = [f"“{claim}”, on {joined(datasets)}" for claim, datasets in where.items()]
+    return f"Supported: {'; '.join(parts)}." if parts else ""
+
+
 def resolution(claims: pd.DataFrame) -> str:
     """The smallest differences that the inconclusive comparisons could have shown."""
     if claims.empty or (open_ := claims[claims.verdict == verdicts.INCONCLUSIVE]).empty:
@@ -179,5 +190,5 @@ def meaning(claims: pd.DataFrame) -> str:
 def answer(scores: pd.DataFrame, claims: pd.DataFrame) -> str:
     """The front page's and the README's findings, as a list."""
     points = [headline(scores), best_rival(scores), contrast(claims), leakage(scores)]
-    points += [tally(claims), blend(scores)]
+    points += [tally(claims), upheld(claims), blend(scores)]
     return "\n".join(f"- {point}" for point in points if point)
