@@ -98,12 +98,10 @@ class Judge:
         yield self.row("perturbation", claim, "App. C", {"": (pull, 0.0)})
 
     def gap(self, a: Experiment, b: Experiment, comparisons: int, at: Any = None) -> Measured:
-        if not (self.results.get(a) and self.results.get(b)):
-            return Measured()
-        first, second = (scores.predictions(self.results[e], at=at) for e in (a, b))
-        gap = scores.difference(first, second, comparisons * (1 if at else len(BENCHMARKS)))
-        folds = min(len(self.results[e].records) for e in (a, b))
-        return Measured(*gap, too_few_folds=folds < verdicts.LEAST_FOLDS)
+        comparisons *= 1 if at else len(BENCHMARKS)
+        gap, n = scores.between(self.results, a, b, comparisons, at)
+        few = n > 0 and min(len(self.results[e].records) for e in (a, b)) < verdicts.LEAST_FOLDS
+        return Measured(gap, n, few)
 
     def leads(
         self,

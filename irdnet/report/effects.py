@@ -11,6 +11,7 @@ from irdnet.can import alternating_normalization
 from irdnet.report import published
 from irdnet.report.scores import (
     Results,
+    between,
     crosstab,
     difference,
     difference_columns,
@@ -108,12 +109,12 @@ def drift(
 
 def protection(results: Results, epsilon: float) -> pd.DataFrame:
     """Under attack, the full model's accuracy minus that of the one without the event loss."""
-    frames = {e: predictions(r, at=("attack", epsilon)) for e, r in results.items() if r}
-    full = [e for e in frames if e.variant == "default" and replace(e, variant="no-ecl") in frames]
+    full = [e for e in results if e.variant == "default"]
     rows = []
     for e in full:
-        gap, n = difference(frames[e], frames[replace(e, variant="no-ecl")], len(full))
-        rows.append({"dataset": e.dataset, "n": n} | difference_columns(gap))
+        gap, n = between(results, e, replace(e, variant="no-ecl"), len(full), ("attack", epsilon))
+        if n:
+            rows.append({"dataset": e.dataset, "n": n} | difference_columns(gap))
     return pd.DataFrame(rows)
 
 

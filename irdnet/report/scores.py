@@ -79,6 +79,19 @@ def difference(a: pd.DataFrame, b: pd.DataFrame, comparisons: int = 1) -> tuple[
     return Estimate(0 - value, 0 - high, 0 - low), len(gaps)
 
 
+def between(
+    results: Results,
+    a: Experiment,
+    b: Experiment,
+    comparisons: int,
+    at: tuple[str, float] | None = None,
+) -> tuple[Estimate, int]:
+    """The ``difference`` of two experiments. It rests on no threads unless both have been run."""
+    if not (results.get(a) and results.get(b)):
+        return NOTHING, 0
+    return difference(predictions(results[a], at=at), predictions(results[b], at=at), comparisons)
+
+
 def difference_columns(gap: Estimate) -> dict[str, float]:
     return {"difference": gap.value, "difference_low": gap.low, "difference_high": gap.high}
 
@@ -116,9 +129,8 @@ def against(results: Results, model: str = "irdnet", variant: str = "default") -
     rows = []
     for experiment, base in bases.items():
         gap, paired = NOTHING, 0
-        if experiment != base and results[experiment] and results.get(base):
-            a, b = predictions(results[experiment]), predictions(results[base])
-            gap, paired = difference(a, b, comparisons)
+        if experiment != base:
+            gap, paired = between(results, experiment, base, comparisons)
         printed = published.accuracy(experiment) - published.accuracy(base)
         columns = difference_columns(gap) | {"paired": paired, "published_difference": printed}
         rows.append(score(results[experiment]) | columns)
