@@ -14,7 +14,7 @@ from irdnet.detectors.registry import MODELS
 from irdnet.detectors.textgcn import TextGCN
 from irdnet.study import executors, grid, store
 from irdnet.study.corpus import Corpus
-from irdnet.study.evaluate import evaluate
+from irdnet.study.evaluate import _curves, evaluate
 from irdnet.study.grid import Experiment
 from irdnet.study.spec import RunSpec
 from irdnet.study.study import Study
@@ -40,6 +40,16 @@ def test_an_added_setting_keeps_old_keys_and_a_changed_default_does_not(study, m
         later = replace(model, settings={**model.settings, "new": default}, added={"new": 1})
         monkeypatch.setitem(MODELS, "tfidf", later)
         assert (study.spec(TFIDF, 0).key == old) == same
+
+
+@pytest.mark.parametrize(
+    ("chapter", "axis"), [("early", "replies"), ("perturbation", "epsilons"), ("pheme", "hours")]
+)
+def test_runs_keep_the_curves_that_their_chapter_draws(study, chapter, axis):
+    threads = study.corpus("demo").threads
+    for experiment in grid.CHAPTERS[chapter]("demo"):
+        spec = replace(study.spec(replace(experiment, split="random"), 0), split=experiment.split)
+        assert (axis in _curves(spec, threads)) == (spec.train_folds == 7), experiment
 
 
 def test_what_a_model_does_not_use_is_not_in_its_key(study):
