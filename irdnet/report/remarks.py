@@ -37,6 +37,20 @@ def collapse(use: pd.DataFrame) -> str:
     return " ".join(sentences)
 
 
+def contrastive_share(history: pd.DataFrame) -> str:
+    """From ``history``: how much of Eq. 14 is not cross-entropy, as training starts and stops."""
+    parts = []
+    for dataset, rows in history.groupby("dataset") if len(history) else ():
+        first, last = (1 - rows.cross_entropy / rows.total).iloc[[0, -1]]
+        parts.append(f"from {first:.1%} to {last:.1%} on {named(str(dataset))}")
+    if not parts:
+        return ""
+    return (
+        "Between the first epoch and the last, the contrastive terms' share of the total loss, "
+        f"after λ, goes {joined(parts)}."
+    )
+
+
 def can_changes(effect: pd.DataFrame) -> str:
     """From ``can_effects``: how much CAN does, to IRDNet and to the others."""
     sentences = []

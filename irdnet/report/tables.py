@@ -53,7 +53,9 @@ def accuracies(frame: pd.DataFrame, by: list[str], base: str = "IRDNet") -> pd.D
     table["accuracy"] = measured.where(frame.folds > 0, "not run yet")
     table[["macro-F1", "folds", "n"]] = frame[["macro_f1", "folds", "n"]]
     if "paired" in frame and frame.paired.any():
-        table[f"minus {base}"], table["paired n"] = differences(frame), frame.paired
+        table[f"minus {base}"] = differences(frame)
+        if ((frame.paired > 0) & (frame.paired != frame.n)).any():
+            table["paired n"] = frame.paired
     return table.replace({"folds": 0, "n": 0, "paired n": 0}, "–")
 
 
