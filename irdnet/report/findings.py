@@ -28,8 +28,14 @@ def _default(scores: pd.DataFrame) -> pd.DataFrame:
     return scores.query("variant == 'default' and folds > 0")
 
 
-def _accuracies(rows: pd.DataFrame) -> str:
-    return joined([f"{row.accuracy:.3f} on {named(row.dataset)}" for row in rows.itertuples()])
+def _seen_and_unseen(scores: pd.DataFrame) -> str:
+    """One model's accuracies under the random split and the split by event."""
+    clauses = []
+    for split, where in (("random", "under the random split"), ("event", "on unseen events")):
+        rows = scores[scores.split == split].itertuples()
+        if parts := [f"{row.accuracy:.3f} on {named(row.dataset)}" for row in rows]:
+            clauses.append(f"{joined(parts)} {where}")
+    return ", and ".join(clauses)
 
 
 def headline(scores: pd.DataFrame) -> str:
@@ -76,9 +82,8 @@ def leakage(scores: pd.DataFrame) -> str:
                 f"{both.random.max():.2f} under the paper's random split, and "
                 f"{both.event.min():.2f} to {both.event.max():.2f} on events that they never saw."
             )
-    clock = run.query("model == 'timestamp' and split == 'random'")
-    if scored := _accuracies(clock):
-        sentences.append(f"Under the random split, the posting time alone scores {scored}.")
+    if scored := _seen_and_unseen(run.query("model == 'timestamp'")):
+        sentences.append(f"The posting time alone scores {scored}.")
     return " ".join(sentences)
 
 
@@ -119,13 +124,8 @@ def contrast(claims: pd.DataFrame) -> str:
 
 
 def blend(scores: pd.DataFrame) -> str:
-    ours = _default(scores).query("model == 'blend'")
-    clauses = [
-        f"{_accuracies(rows)} {where}"
-        for split, where in (("random", "under the random split"), ("event", "on unseen events"))
-        if len(rows := ours[ours.split == split])
-    ]
-    return f"Our own detector, Blend, scores {', and '.join(clauses)}." if clauses else ""
+    scored = _seen_and_unseen(_default(scores).query("model == 'blend'"))
+    return f"Our own detector, Blend, scores {scored}." if scored else ""
 
 
 def blend_speed(speed: pd.DataFrame) -> str:
