@@ -3,6 +3,7 @@
 import inspect
 import io
 import textwrap
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from IPython.display import Image, Markdown, display
 
 from irdnet.report import findings, tables
 from irdnet.report.claims import claims
+from irdnet.report.prose import named
 from irdnet.report.scores import Results
 from irdnet.study.study import Study
 
@@ -24,6 +26,14 @@ def table(frame: pd.DataFrame, caption: str) -> None:
         say(f"*{caption}* Not run yet.")
     else:
         say(f"*{caption}*\n\n{tables.markdown(frame)}")
+
+
+def per_dataset(
+    frame: pd.DataFrame, layout: Callable[[pd.DataFrame], pd.DataFrame], caption: str
+) -> None:
+    """A table for each data set's rows, where one for all would be too wide."""
+    for name, rows in frame.groupby("dataset", sort=False):
+        table(layout(rows), f"{named(name)}: {caption}")
 
 
 def columns(frame: pd.DataFrame, *names: str) -> pd.DataFrame:
