@@ -1,5 +1,5 @@
 # Settings: PROFILE (reference, paper, demo), EXECUTOR (local, pool, pool:N, slurm) and DATA.
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 PROFILE ?= $(IRDNET_PROFILE)
 EXECUTOR ?= $(IRDNET_EXECUTOR)

@@ -3,7 +3,7 @@ name: irdnet
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.14
   - libarchive
   - make
   - pip

@@ -15,7 +15,7 @@ class Hardware:
     dtype: torch.dtype
 
     @classmethod
-    def detect(cls) -> "Hardware":
+    def detect(cls) -> Hardware:
         """CUDA when present, and bfloat16 where it is native; ``IRDNET_PRECISION`` overrides."""
         bound_kernel_caches()
         cuda = torch.cuda.is_available()

@@ -20,7 +20,7 @@ TEXTS = ["some say the ferry burns", "source unclear", "hoax fake", "the ferry w
 
 
 def tree(parents=(0, 0, 0, 1, 3), texts=TEXTS):
-    return Thread("t", tuple(map(Post, texts, parents)))
+    return Thread("t", tuple(map(Post, texts, parents, strict=False)))
 
 
 @pytest.fixture

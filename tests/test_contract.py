@@ -1,6 +1,8 @@
 """What every registered model promises."""
 
 import json
+import subprocess
+import sys
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -31,6 +33,11 @@ def parts(threads):
 @pytest.fixture(scope="module")
 def fitted(make, parts):
     return cache(lambda name: make(name).fit(*parts))
+
+
+def test_importing_the_graph_library_prints_nothing():
+    command = [sys.executable, "-c", "import irdnet.detectors.bigcn"]
+    assert subprocess.run(command, capture_output=True, check=True).stderr == b""
 
 
 @every_model

@@ -79,6 +79,6 @@ def _parse(value: str, day_first: bool) -> float:
             moment = moment or parser.parse(value, default=datetime.min, dayfirst=day_first)
         if moment.year == 1:
             raise ValueError("no year")
-    except (ValueError, OverflowError, Warning):
+    except ValueError, OverflowError, Warning:
         raise ValueError(f"{value!r} is not a time such as 2015-01-07T10:30:00Z") from None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

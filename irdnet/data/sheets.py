@@ -15,7 +15,7 @@ from irdnet.data.cells import unquote
 from irdnet.errors import IrdnetError
 
 HEADER_WITHIN = 30  # rows; what stands above the header is a title
-Numbered = Iterator[tuple[int, dict[str, Any]]]
+type Numbered = Iterator[tuple[int, dict[str, Any]]]
 
 
 def column_name(cell: object) -> str:
@@ -51,7 +51,7 @@ def _under_header(path: Path, rows: Iterable[tuple[int, Sequence[Any]]], text: s
                 f"{path}, row {number}: {filled[-1] + 1} cells under a header of {len(header)}. "
                 "Put text that holds the separator in double quotes."
             )
-        if filled and (len(header) == 1 or any(map(_differs, cells, header))):
+        if filled and (len(header) == 1 or any(map(_differs, cells, header, strict=False))):
             yield number, dict(zip(header, [*cells, *[None] * len(header)], strict=False))
 
 

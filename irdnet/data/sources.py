@@ -12,7 +12,7 @@ from irdnet.data.table import Table
 from irdnet.data.thread import Thread
 from irdnet.errors import IrdnetError
 
-Data = str | os.PathLike[str] | Iterable[Thread]
+type Data = str | os.PathLike[str] | Iterable[Thread]
 NAMED = (*twitter.FILES, "pheme", "demo")
 _ARCHIVES = (".tar", ".gz", ".tgz", ".bz2", ".xz", ".zip")
 

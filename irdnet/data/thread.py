@@ -53,7 +53,7 @@ class Thread:
     def replies(self) -> tuple[Post, ...]:
         return self.posts[1:]
 
-    def first(self, replies: int) -> "Thread":
+    def first(self, replies: int) -> Thread:
         """Keep the first replies. One whose parent is cut answers the source."""
         if len(self.posts) <= replies + 1:
             return self
@@ -61,12 +61,12 @@ class Thread:
         posts = tuple(p if p.parent <= replies else replace(p, parent=0) for p in kept)
         return replace(self, posts=posts)
 
-    def within(self, hours: float) -> "Thread":
+    def within(self, hours: float) -> Thread:
         """The thread as it stood some hours after the source. Replies must be in time order."""
         end = source_times([self])[0] + 3600 * hours
         return self.first(sum(p.time is not None and p.time <= end for p in self.replies))
 
-    def unlabelled(self) -> "Thread":
+    def unlabelled(self) -> Thread:
         """The thread as a detector meets it at test time."""
         return Thread(self.id, self.posts)
 

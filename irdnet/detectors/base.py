@@ -40,7 +40,7 @@ class Detector(ABC):
 
     def fit(
         self, train: Sequence[Thread], validation: Sequence[Thread], held_out: Sequence[Thread] = ()
-    ) -> "Detector":
+    ) -> Detector:
         self.labels = sorted({t.label for t in train if t.label is not None})
         if len(self.labels) < 2 or not validation:
             raise IrdnetError("Fitting needs two or more classes, and validation threads.")

@@ -19,7 +19,7 @@ from irdnet.model.layout import Layout
 from irdnet.model.recurrent import Bidirectional
 
 WIDTH, K, MAX_WORDS = 100, 80, 128
-Sentences = list[list[int]]
+type Sentences = list[list[int]]
 
 
 def attend(values: Tensor, scores: Tensor, mask: Tensor) -> Tensor:

@@ -22,7 +22,7 @@ class Forest:
     roots: Tensor  # B
 
     @classmethod
-    def of(cls, parents: Sequence[np.ndarray], device: torch.device) -> "Forest":
+    def of(cls, parents: Sequence[np.ndarray], device: torch.device) -> Forest:
         sizes = np.array([len(tree) for tree in parents])
         roots, thread = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
         arrays = np.concatenate(parents) + roots[thread], thread, roots

@@ -25,4 +25,4 @@ class Probe(ReadsEncoder, LinearDetector):
     def _classifier(self) -> Any:
         from sklearn.linear_model import LogisticRegression
 
-        return LogisticRegression(C=self.settings["c"], max_iter=2000)
+        return LogisticRegression(alpha=1 / self.settings["c"], max_iter=2000)

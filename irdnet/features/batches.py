@@ -1,12 +1,9 @@
 """Batches that need little or no padding."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeVar
-
-Key = TypeVar("Key")
 
 
-def length_batches(
+def length_batches[Key](
     tokens: Mapping[Key, Sequence[int]], budget: int, slack: float = 0
 ) -> Iterator[list[Key]]:
     """Keys from the shortest token list to the longest, in groups of at most ``budget`` tokens.

@@ -18,7 +18,7 @@ ATTENTION = "irdnet_shared_prefix"  # pass as attn_implementation when loading t
 class Memory:
     """Each layer's keys and values: the prefix's, once, and those of each row's own tokens."""
 
-    def __init__(self, prefix: "Memory | None" = None, room: int = 0) -> None:
+    def __init__(self, prefix: Memory | None = None, room: int = 0) -> None:
         self.prefix, self.room = prefix, room
         self.layers: dict[int, Tensor] = {}  # 2 x rows x key heads x room x width
         self.length = 0

@@ -12,7 +12,7 @@ from irdnet.errors import IrdnetError
 from irdnet.features.normalize import normalize
 from irdnet.files import digest, write_atomic
 
-Pair = Sequence[str | None]  # None: no attempt was acceptable, and the view is the post itself
+type Pair = Sequence[str | None]  # None: no attempt was acceptable, and the view is the post itself
 
 _PLACEHOLDER = re.compile(r"HTTPURL|(?<!\S):[^\s:]+:(?!\S)")
 
@@ -48,7 +48,7 @@ class Rewrites:
     origin: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, pairs: Mapping[str, Pair], **origin: Any) -> "Rewrites":
+    def of(cls, pairs: Mapping[str, Pair], **origin: Any) -> Rewrites:
         """From posts and their rewrites, as raw text."""
         hashed = {
             digest(normalize(post)): [normalize(text) if text else None for text in pair]
@@ -57,7 +57,7 @@ class Rewrites:
         return cls(hashed, origin)
 
     @classmethod
-    def read(cls, path: Path) -> "Rewrites":
+    def read(cls, path: Path) -> Rewrites:
         """A file that ``write`` made, or a JSON object of ``"post": ["rewrite", "rewrite"]``."""
         try:
             content = json.loads(path.read_bytes())

@@ -23,7 +23,7 @@ class Layout:
     restore: Tensor  # B: each sequence's place in the rectangles
 
     @classmethod
-    def of(cls, lengths: Sequence[int], device: torch.device, slack: float = 0.3) -> "Layout":
+    def of(cls, lengths: Sequence[int], device: torch.device, slack: float = 0.3) -> Layout:
         """``slack`` is the largest share of a sequence that may be padding; 1 gives one block."""
         sizes = np.asarray(lengths)
         order = np.argsort(-sizes, kind="stable")

@@ -39,8 +39,8 @@ def page(model: TrainedModel, threads: Sequence[Thread]) -> str:
         shade = reading.saliency / reading.saliency.max()
         chances = (f"{label} {p:.2f}" for label, p in prediction.probabilities.items())
         mix = np.average(reading.intent_scores, axis=0, weights=reading.saliency)
-        words = "".join(map(_shaded, reading.pieces, shade))
         start = len(reading.pieces)
+        words = "".join(map(_shaded, reading.pieces, shade[:start], strict=True))
         replies = "".join(
             f"<tr><td>{reading.saliency[i]:.1%}</td><td>{_shaded(reply, shade[i])}</td></tr>"
             for i, reply in enumerate(reading.replies, start)

@@ -15,7 +15,7 @@ from irdnet.statistics import Estimate
 from irdnet.study.grid import SEARCH, Experiment
 from irdnet.study.study import Result
 
-Results = Mapping[Experiment, Result]
+type Results = Mapping[Experiment, Result]
 NOTHING = Estimate(np.nan, np.nan, np.nan)
 _AXES = {"replies": "replies", "hours": "hours", "attack": "epsilons"}
 

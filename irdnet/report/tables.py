@@ -137,4 +137,4 @@ def markdown(table: pd.DataFrame) -> str:
 def text(table: pd.DataFrame) -> str:
     rows = [[printable(cell) for cell in row] for row in _cells(table)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)

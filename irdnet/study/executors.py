@@ -24,7 +24,7 @@ from irdnet.study.spec import RunSpec
 from irdnet.study.store import Store
 
 GPU_BYTES_PER_RUN = 9 << 30  # one run leaves the card idle between its steps, so several share it
-Outcomes = Iterator[tuple["Job", BaseException | None]]
+type Outcomes = Iterator[tuple[Job, BaseException | None]]
 
 
 @dataclass(frozen=True)

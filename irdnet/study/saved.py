@@ -49,7 +49,7 @@ class TrainedModel:
     card: dict[str, Any]
 
     @classmethod
-    def of(cls, detector: Detector, record: Record, corpus: Corpus) -> "TrainedModel":
+    def of(cls, detector: Detector, record: Record, corpus: Corpus) -> TrainedModel:
         """Score the run's test threads just as ``predict`` would label them."""
         spec = record.spec
         train, _, test = corpus.partition(spec)
@@ -131,7 +131,7 @@ class TrainedModel:
             shutil.rmtree(partial, ignore_errors=True)
 
     @classmethod
-    def load(cls, folder: str | Path) -> "TrainedModel":
+    def load(cls, folder: str | Path) -> TrainedModel:
         try:
             about = json.loads(Path(folder, "model.json").read_bytes())
             if about.pop("format") > FORMAT:

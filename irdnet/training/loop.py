@@ -17,7 +17,7 @@ from irdnet.errors import IrdnetError
 from irdnet.machine import keep_freed_memory, release_freed_memory
 from irdnet.progress import progress
 
-Step = Callable[[list[int]], dict[str, Tensor]]
+type Step = Callable[[list[int]], dict[str, Tensor]]
 
 
 @dataclass(frozen=True)
