@@ -54,7 +54,7 @@ def compare(
     rewrites: str | Path | None = None,
     executor: str = "",
     store: str | Path | None = None,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":  # noqa: UP037  (unquoted, inspect.signature fails: pd is not loaded)
     """The book's Table 1 for this data. Finished runs are kept, so a second call resumes."""
     from irdnet.report.scores import against
 

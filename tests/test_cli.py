@@ -1,4 +1,5 @@
 import csv
+import inspect
 import io
 import json
 import re
@@ -167,3 +168,8 @@ def test_compare_resumes(run, monkeypatch):
     first = run("irdnet compare demo --models tfidf,majority --folds 2 --store runs")
     monkeypatch.delattr(executors, "evaluate")
     assert run("irdnet compare demo --models tfidf,majority --folds 2 --store runs") == first
+
+
+@pytest.mark.parametrize("name", [name for name in irdnet.__all__ if name != "IrdnetError"])
+def test_a_public_signature_can_be_inspected(name):
+    assert inspect.signature(getattr(irdnet, name)).parameters
