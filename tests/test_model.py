@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import PackedSequence
 from torch.testing import assert_close
 
 from irdnet.model import losses
-from irdnet.model.capsules import squash
+from irdnet.model.capsules import convolve, squash
 from irdnet.model.config import Config
 from irdnet.model.dropout import drop_out
 from irdnet.model.layout import Layout, pack
@@ -52,6 +52,20 @@ def test_squash_by_hand():
     zero = torch.zeros(3, requires_grad=True)
     squash(zero).sum().backward()
     assert zero.grad.tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("mixed", [False, True])
+@given(k=st.integers(1, 4), extra=st.integers(0, 6))
+def test_a_convolution_and_its_gradients_are_those_of_rows_side_by_side(mixed, k, extra):
+    torch.manual_seed(extra)
+    linear = nn.Linear(k * 3, 2)
+    line = torch.randn(k + extra, 3, requires_grad=True)
+    wanted = linear(torch.stack([line[i : i + k].flatten() for i in range(extra + 1)]))
+    with torch.autocast("cpu", torch.bfloat16, mixed):
+        found = convolve(line, linear, k).float()
+    inputs, outer = (line, *linear.parameters()), torch.randn_like(wanted)
+    ours, theirs = ((u, *torch.autograd.grad(u, inputs, outer)) for u in (found, wanted))
+    assert_close(ours, theirs, **({"atol": 0.05, "rtol": 0.02} if mixed else {}))
 
 
 @given(st.lists(st.integers(2, 20), min_size=1, max_size=7))

@@ -33,6 +33,19 @@ def route(u: Tensor, mask: Tensor, w: Tensor, rounds: int) -> tuple[Tensor, Tens
     return v, c
 
 
+def convolve(line: Tensor, linear: nn.Linear, k: int) -> Tensor:
+    """``linear`` of every k neighbouring rows, without copying the rows side by side."""
+    weight = linear.weight.unflatten(1, (k, -1))
+    if torch.is_autocast_enabled(line.device.type):  # one kernel, so bfloat16 rounds only once
+        image, kernel = line[None, None].movedim(3, 1), weight[:, None].movedim(3, 1)
+        return functional.conv2d(image, kernel, linear.bias).movedim(1, 3).flatten(0, 2)
+    # In float32 with AVX2, k matrix products are several times as fast as that convolution.
+    u: Tensor = linear.bias
+    for shift, part in enumerate(weight.unbind(1)):
+        u = torch.addmm(u, line[shift : len(line) - k + 1 + shift], part.T)
+    return u
+
+
 class CapsuleLayer(nn.Module):
     def __init__(self, width: int, config: Config) -> None:
         super().__init__()
@@ -46,13 +59,11 @@ class CapsuleLayer(nn.Module):
 
     def primary(self, states: Tensor, layout: Layout) -> Iterator[tuple[Tensor, Tensor]]:
         """Per block: a squashed capsule per n-gram (B x G x T x F), and which are in the text."""
-        reach = max(self.kernels) - 1
-        line = functional.pad(states, (0, 0, 0, reach))[None, None].movedim(3, 1)
+        line = functional.pad(states, (0, 0, 0, max(self.kernels) - 1))
         by_kernel = []
         for k, linear in zip(self.kernels, self.convolutions, strict=True):
-            weight = linear.weight.unflatten(1, (1, k, -1)).movedim(3, 1)
-            u = functional.conv2d(line, weight, linear.bias).movedim(1, 3).flatten(0, 2)
-            by_kernel.append([block for block, _ in layout.rectangles(squash(u))])
+            u = squash(convolve(line, linear, k))
+            by_kernel.append([block for block, _ in layout.rectangles(u)])
         for mask, *blocks in zip(layout.masks, *by_kernel, strict=True):
             inside = [functional.pad(mask, (0, k - 1))[:, k - 1 :] for k in self.kernels]
             yield torch.stack(blocks, 1), torch.stack(inside, 1)
