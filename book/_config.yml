@@ -22,6 +22,7 @@ sphinx:
       - sphinx-mathjax-offline
     html_context:
       default_mode: auto
+    smartquotes: false  # it would rewrite dashes, quotes and dots in commands and in users' text
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show the set-up
     myst_heading_anchors: 3

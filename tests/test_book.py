@@ -1,4 +1,8 @@
+import html
 import os
+import shutil
+import subprocess
+import sys
 
 import nbformat
 import pandas as pd
@@ -8,6 +12,7 @@ from irdnet import IrdnetError
 from irdnet.book import notebooks
 from irdnet.book.reproduce import reproduce
 from irdnet.files import home
+from irdnet.report import tables
 from irdnet.study.grid import CHAPTERS
 
 
@@ -50,3 +55,14 @@ def test_reproducing_one_run_trains_it_anew_and_leaves_the_record(tmp_path, monk
     assert capsys.readouterr().out.startswith("1 run(s)") and record.read_bytes() == before
     assert [path.name for path in folder.rglob("*.safetensors")] == [record.name]
     assert pd.read_csv(folder / "comparison.csv")[["n", "changed"]].values.tolist() == [[20, 0]]
+
+
+def test_the_built_page_shows_a_tables_text_as_it_was_typed(tmp_path):
+    typed = """irdnet --help --- it's "so"... <b>*a*</b> $x$"""
+    shutil.copy(home() / "book" / "_config.yml", tmp_path)
+    (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: page\n")
+    (tmp_path / "page.md").write_text("# A\n\n" + tables.markdown(pd.DataFrame({"text": [typed]})))
+    build = "from jupyter_book.cli.main import main; main()"
+    subprocess.run([sys.executable, "-c", build, "build", tmp_path], check=True)
+    page = (tmp_path / "_build" / "html" / "page.html").read_text(encoding="utf-8")
+    assert html.unescape(page.split("<td><p>")[1].split("<")[0]) == typed
